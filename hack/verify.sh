@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Runs every static check, quickest first, and names all that fail. It changes no source file.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+failed=()
+
+check() {
+  local name=$1
+  shift
+  echo "==> $name"
+  "$@" || failed+=("$name")
+}
+
+formatted() {
+  local unformatted
+  # The gofmt on PATH may be older than the pinned toolchain.
+  unformatted=$(find . -name '*.go' -not -path './.*' -exec go run cmd/gofmt -l {} +) || return
+  [[ -z $unformatted ]] && return
+  printf 'Run gofmt -w on:\n%s\n' "$unformatted"
+  return 1
+}
+
+hack/install-tools.sh golangci-lint
+
+check gofmt formatted
+check "go mod tidy" go mod tidy -diff
+check "generated files" hack/generate.sh --check
+check "go vet" go vet ./...
+check golangci-lint "${TOOLS_DIR:-.tools}/bin/golangci-lint" run ./...
+
+if ((${#failed[@]} > 0)); then
+  printf 'Failed: %s\n' "${failed[@]}" >&2
+  exit 1
+fi
