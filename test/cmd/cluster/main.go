@@ -1,0 +1,64 @@
+// Command cluster keeps a local cluster with Ebbtide running, to explore with kubectl.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/ebbtide-k8s/ebbtide/test/environment"
+)
+
+const instructions = `Ebbtide is running. In another terminal:
+
+  export KUBECONFIG=%q
+  alias kubectl=%q
+  kubectl get nodepools,poolstates,nodes
+
+Controller log: %s
+Metrics:        %s
+
+Press Ctrl-C to stop the cluster and delete it.
+`
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "cluster:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+
+	binary, err := environment.Binary("ebbtide-kwok")
+	if err != nil {
+		return err
+	}
+	kubectl, err := environment.Tool("kubectl")
+	if err != nil {
+		return err
+	}
+
+	fmt.Println("Starting a local cluster...")
+	cluster, err := environment.Start(ctx, environment.Options{})
+	if err != nil {
+		return err
+	}
+	defer cluster.Stop()
+	controller, err := cluster.StartController(ctx, environment.ControllerOptions{Binary: binary})
+	if err != nil {
+		return err
+	}
+	fmt.Printf(instructions, cluster.Kubeconfig, kubectl, controller.LogFile, controller.MetricsURL)
+
+	select {
+	case <-ctx.Done():
+		return nil
+	case <-controller.Done():
+		return fmt.Errorf("the controller exited; %s", controller.LogTail())
+	}
+}
