@@ -1,0 +1,105 @@
+package settings
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+// layer is the texts that one source gives.
+type layer map[*setting]v1alpha1.EffectiveSetting
+
+func (l layer) set(s *setting, text string, source v1alpha1.SettingSource, entry string) {
+	l[s] = v1alpha1.EffectiveSetting{Name: s.name, Value: text, Source: source, Schedule: entry}
+}
+
+func (l layer) has(s *setting) bool {
+	_, ok := l[s]
+	return ok
+}
+
+// Resolve returns the pool's policy under the cluster settings, which may be nil. It reads only the pool's name,
+// labels and annotations. What is invalid is reported in the policy's Problems.
+func Resolve(pool *karpv1.NodePool, c *Cluster) *Policy {
+	if c == nil {
+		c = &Cluster{}
+	}
+	p := resolve(pool, c.entryFor(pool), c.defaults)
+	p.Warnings = slices.Concat(p.Warnings, c.warnings, c.spotWarnings)
+	return p
+}
+
+// ResolveStored is Resolve for when the ConfigMap is unreadable. The pool's annotations stay live, and what came from
+// the cluster settings is taken from stored, an earlier policy's Effective.
+func ResolveStored(pool *karpv1.NodePool, stored []v1alpha1.EffectiveSetting, unreadable error) *Policy {
+	entry, cluster := layer{}, layer{}
+	for _, value := range stored {
+		i := slices.IndexFunc(allSettings, func(s *setting) bool { return s.name == value.Name })
+		if i < 0 {
+			continue
+		}
+		switch s := allSettings[i]; {
+		case value.Source == v1alpha1.SourceSchedule && (s.entryKey != "" || s == scheduleError):
+			entry.set(s, tidy(value.Value), value.Source, value.Schedule)
+		case value.Source == v1alpha1.SourceCluster && s.clusterKey != "":
+			cluster.set(s, tidy(value.Value), value.Source, "")
+		}
+	}
+	p := resolve(pool, entry, cluster)
+	message := "the pool keeps its last cluster settings until this ConfigMap can be read"
+	if unreadable != nil {
+		message += ": " + unreadable.Error()
+	}
+	p.Problems = slices.Insert(p.Problems, 0, Problem{Key: ConfigMapName, Message: message})
+	return p
+}
+
+func resolve(pool *karpv1.NodePool, entry, cluster layer) *Policy {
+	own := annotationsOf(pool)
+	if own.has(disableCron) || own.has(enableCron) {
+		entry = nil
+	}
+	texts := layer{}
+	for _, s := range allSettings {
+		if s.fallback != "" {
+			texts.set(s, s.fallback, v1alpha1.SourceDefault, "")
+		}
+	}
+	for _, stronger := range []layer{cluster, entry, own} {
+		maps.Copy(texts, stronger)
+	}
+	p := interpret(texts)
+	p.Problems = append(p.Problems, unknownAnnotations(pool)...)
+	return p
+}
+
+func annotationsOf(pool *karpv1.NodePool) layer {
+	own := layer{}
+	for _, s := range allSettings {
+		text, ok := pool.Annotations[s.annotation]
+		if text = tidy(text); ok && s.annotation != "" && (text != "" || s.clearable) {
+			own.set(s, text, v1alpha1.SourceAnnotation, "")
+		}
+	}
+	return own
+}
+
+func unknownAnnotations(pool *karpv1.NodePool) []Problem {
+	var problems []Problem
+	for key, value := range pool.Annotations {
+		// The API server allows capitals in an annotation's prefix.
+		if strings.HasPrefix(strings.ToLower(key), annotationPrefix) && !slices.Contains(annotationKeys, key) {
+			problems = append(problems, Problem{Key: key, Value: tidy(value)})
+		}
+	}
+	slices.SortFunc(problems, func(a, b Problem) int { return strings.Compare(a.Key, b.Key) })
+	for i := range min(len(problems), maxAlike) {
+		problems[i].Message = fmt.Sprintf("unknown annotation, ignored; the nearest real one is %s", nearest(problems[i].Key, annotationKeys))
+	}
+	return capped(problems)
+}
