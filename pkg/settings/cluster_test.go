@@ -34,7 +34,9 @@ func TestUnreadableClusterSettings(t *testing.T) {
 		fmt.Fprintf(&manyKeys, "k%d: 1\n", i)
 	}
 	cases := map[string]struct{ text, want string }{
-		"bad YAML":                {"timezone: UTC\n\tschedules: []", "line 2"},
+		"bad YAML":                {"timezone: UTC\n  schedules: []", "line 2"},
+		"a tab":                   {"schedules:\n\t- name: a", "indented with spaces"},
+		"a no-break space":        {"timezone:\u00a0UTC\nschedules: []", "no-break space"},
 		"an unquoted cron":        {"schedules:\n- disableCron: */5 * * * *", "quote a value that starts with *"},
 		"a list":                  {"- timezone: UTC", "not a mapping"},
 		"a word":                  {"timezone=UTC", "not a mapping"},
@@ -122,7 +124,11 @@ func TestSchedulesList(t *testing.T) {
 			p := Resolve(pool, clusterOf(tc.cluster))
 			expectReport(g, p.Problems, tc.problem)
 			expectReport(g, p.Warnings, tc.warning)
-			g.Expect(p.At(pool, instantOf(saturday)).State == Disabled).To(Equal(tc.off))
+			want := Open
+			if tc.off {
+				want = Disabled
+			}
+			g.Expect(p.At(pool, instantOf(saturday)).State).To(Equal(want))
 		})
 	}
 }

@@ -38,7 +38,7 @@ func parseDocument(text string) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, fmt.Errorf("%w; correct the YAML, and quote a value that starts with * or @", err)
+			return nil, fmt.Errorf("%w; %s", err, syntaxHint(text))
 		case len(document.Content) == 0 || isUnset(document.Content[0]):
 			continue
 		case root != nil:
@@ -48,6 +48,18 @@ func parseDocument(text string) (*yaml.Node, error) {
 		if _, err := measure(root, 0, maxExpandedBytes); err != nil {
 			return nil, err
 		}
+	}
+}
+
+// syntaxHint names a likely fix, first for the faults that cannot be seen. The library's messages name none.
+func syntaxHint(text string) string {
+	switch {
+	case strings.Contains(text, "\u00a0"):
+		return "the text has a no-break space, so replace that with a plain one"
+	case strings.Contains(text, "\t"):
+		return "the text has a tab, so check that it is indented with spaces only"
+	default:
+		return "correct the YAML, and quote a value that starts with * or @"
 	}
 }
 
