@@ -1,0 +1,216 @@
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// RetirementPhase is where a run stands.
+// +kubebuilder:validation:Enum=Pending;LaunchingReplacements;Draining;Terminating;CoolingDown;Blocked;Succeeded;Incomplete;Failed;Cancelled
+type RetirementPhase string
+
+// The phases of a run. The last four are final.
+const (
+	RetirementPending     RetirementPhase = "Pending"
+	RetirementLaunching   RetirementPhase = "LaunchingReplacements"
+	RetirementDraining    RetirementPhase = "Draining"
+	RetirementTerminating RetirementPhase = "Terminating"
+	RetirementCoolingDown RetirementPhase = "CoolingDown"
+	RetirementBlocked     RetirementPhase = "Blocked"
+	RetirementSucceeded   RetirementPhase = "Succeeded"
+	RetirementIncomplete  RetirementPhase = "Incomplete"
+	RetirementFailed      RetirementPhase = "Failed"
+	RetirementCancelled   RetirementPhase = "Cancelled"
+)
+
+// Finished reports whether the phase is final.
+func (p RetirementPhase) Finished() bool {
+	return p == RetirementSucceeded || p == RetirementIncomplete || p == RetirementFailed || p == RetirementCancelled
+}
+
+// Started reports whether the run has selected and marked its nodes.
+func (p RetirementPhase) Started() bool {
+	return p != "" && p != RetirementPending
+}
+
+// NodeRetirementStatus is a run's progress.
+type NodeRetirementStatus struct {
+	// Phase is where the run stands. Succeeded means that every selected node is gone; Incomplete, that some were
+	// skipped.
+	// +optional
+	Phase RetirementPhase `json:"phase,omitempty"`
+	// Message says what the run is doing or waiting for.
+	// +optional
+	Message string `json:"message,omitempty"`
+	// StartedAt is when the nodes were selected.
+	// +optional
+	StartedAt *metav1.Time `json:"startedAt,omitempty"`
+	// FinishedAt is when the run reached a final phase.
+	// +optional
+	FinishedAt *metav1.Time `json:"finishedAt,omitempty"`
+	// BlockedSince is since when the run has been unable to go on.
+	// +optional
+	BlockedSince *metav1.Time `json:"blockedSince,omitempty"`
+	// Counts are exact, however many nodes the run has.
+	// +optional
+	Counts RetirementCounts `json:"counts"`
+	// BatchSize is how many nodes leave together, as worked out when the run started.
+	// +optional
+	BatchSize int32 `json:"batchSize,omitempty"`
+	// Batch is the batch in progress.
+	// +optional
+	Batch *RetirementBatch `json:"batch,omitempty"`
+	// FailedBatches counts the batches in a row whose replacements did not come up.
+	// +optional
+	FailedBatches int32 `json:"failedBatches,omitempty"`
+	// LastFailure is the latest such batch, until one succeeds.
+	// +optional
+	LastFailure *BatchFailure `json:"lastFailure,omitempty"`
+	// Nodes gives detail on up to 100 nodes that are not gone, the blocked ones first.
+	// +kubebuilder:validation:MaxItems=100
+	// +optional
+	Nodes []NodeDetail `json:"nodes,omitempty"`
+	// LeftOut says, for up to 100 nodes that were named or in scope, why they were not selected.
+	// +kubebuilder:validation:MaxItems=100
+	// +optional
+	LeftOut []LeftOutNode `json:"leftOut,omitempty"`
+	// Victims names the selected NodeClaims in the order in which they are tried.
+	// +optional
+	Victims []string `json:"victims,omitempty"`
+}
+
+// MaxNodeDetails caps the per-node lists of a run's status.
+const MaxNodeDetails = 100
+
+// RetirementCounts counts a run's nodes. Selected is the sum of waiting, blocked, leaving, gone and skipped.
+type RetirementCounts struct {
+	// Selected counts the nodes that the run set out to retire.
+	Selected int32 `json:"selected"`
+	// Waiting counts those whose turn has not come.
+	Waiting int32 `json:"waiting"`
+	// Blocked counts those that cannot be taken now.
+	Blocked int32 `json:"blocked"`
+	// Leaving counts those that are draining or terminating.
+	Leaving int32 `json:"leaving"`
+	// Gone counts those that no longer exist, whoever removed them.
+	Gone int32 `json:"gone"`
+	// Skipped counts those that the run has let go of.
+	Skipped int32 `json:"skipped"`
+	// LeftOut counts the nodes that were named or in scope but not selected.
+	// +optional
+	LeftOut int32 `json:"leftOut,omitempty"`
+}
+
+// RetirementBatch is the nodes of a run that leave together.
+type RetirementBatch struct {
+	// StartedAt is when the batch was chosen.
+	StartedAt metav1.Time `json:"startedAt"`
+	// TakenAt is when its nodes began to drain.
+	// +optional
+	TakenAt *metav1.Time `json:"takenAt,omitempty"`
+	// NodeClaims names its members. Only Replace mode lists them.
+	// +optional
+	NodeClaims []string `json:"nodeClaims,omitempty"`
+	// Replacements names the NodeClaims that it waits for.
+	// +optional
+	Replacements []string `json:"replacements,omitempty"`
+	// Launches counts the times that it has launched replacements. It launches again if their room is taken.
+	// +optional
+	Launches int32 `json:"launches,omitempty"`
+	// Workloads own the pods that it moves. The next batch waits until each is as Ready as before.
+	// +optional
+	Workloads []Workload `json:"workloads,omitempty"`
+}
+
+// Workload is the controller of pods that a batch moves.
+type Workload struct {
+	// Kind is the controller's kind, such as ReplicaSet.
+	Kind string `json:"kind"`
+	// Namespace is the controller's namespace.
+	Namespace string `json:"namespace"`
+	// Name is the controller's name.
+	Name string `json:"name"`
+	// UID is the controller's UID.
+	UID types.UID `json:"uid"`
+	// Ready counts its pods that were Ready before the batch was taken.
+	Ready int32 `json:"ready"`
+}
+
+// BatchFailure describes a batch whose replacements did not come up.
+type BatchFailure struct {
+	// Message says what went wrong.
+	Message string `json:"message"`
+	// RetryAt is when the run tries again.
+	RetryAt metav1.Time `json:"retryAt"`
+}
+
+// NodeState is where one selected node stands.
+// +kubebuilder:validation:Enum=Waiting;Blocked;Draining;Terminating;Skipped
+type NodeState string
+
+// The node states.
+const (
+	NodeWaiting     NodeState = "Waiting"
+	NodeBlocked     NodeState = "Blocked"
+	NodeDraining    NodeState = "Draining"
+	NodeTerminating NodeState = "Terminating"
+	NodeSkipped     NodeState = "Skipped"
+)
+
+// NodeDetail is where one selected node stands, and why.
+type NodeDetail struct {
+	// NodeClaim is the name of the node's NodeClaim.
+	NodeClaim string `json:"nodeClaim"`
+	// Node is the name of the Node, once it has registered.
+	// +optional
+	Node string `json:"node,omitempty"`
+	// State is where the node stands.
+	State NodeState `json:"state"`
+	// Blockers are up to five things that hold the node or, if it was skipped, held it.
+	// +kubebuilder:validation:MaxItems=5
+	// +optional
+	Blockers []Blocker `json:"blockers,omitempty"`
+}
+
+// MaxBlockers caps the blockers listed for one node.
+const MaxBlockers = 5
+
+// BlockerKind classifies what holds a node.
+// +kubebuilder:validation:Enum=DoNotDisrupt;PodDisruptionBudget;Volume;Limit;NoRoom;Controller;Pool;Run
+type BlockerKind string
+
+// The blocker kinds.
+const (
+	// BlockerDoNotDisrupt is a karpenter.sh/do-not-disrupt annotation on the node or on one of its pods.
+	BlockerDoNotDisrupt BlockerKind = "DoNotDisrupt"
+	// BlockerPDB is a PodDisruptionBudget that would not let the drain finish.
+	BlockerPDB BlockerKind = "PodDisruptionBudget"
+	// BlockerVolume is a VolumeAttachment that outlives the drain.
+	BlockerVolume BlockerKind = "Volume"
+	// BlockerLimit is a pool's limits or disruption budget.
+	BlockerLimit BlockerKind = "Limit"
+	// BlockerNoRoom is a pod that fits on no other node, present or new.
+	BlockerNoRoom BlockerKind = "NoRoom"
+	// BlockerController is Ebbtide's own pod.
+	BlockerController BlockerKind = "Controller"
+	// BlockerPool is the state or the settings of the node's pool.
+	BlockerPool BlockerKind = "Pool"
+	// BlockerRun is the run itself, or another that took the node over.
+	BlockerRun BlockerKind = "Run"
+)
+
+// Blocker is one thing that holds a node.
+type Blocker struct {
+	// Kind classifies it.
+	Kind BlockerKind `json:"kind"`
+	// Message names it.
+	Message string `json:"message"`
+}
+
+// LeftOutNode is a node that was named or in scope but not selected.
+type LeftOutNode struct {
+	// Name is the name of the Node, or of its NodeClaim if it has not registered.
+	Name string `json:"name"`
+	// Reason says why it was left out.
+	Reason string `json:"reason"`
+}
