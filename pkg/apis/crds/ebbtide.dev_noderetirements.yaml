@@ -368,12 +368,17 @@ spec:
             x-kubernetes-validations:
             - message: 'only spec.cancel may change: cancel this run and create another'
               rule: self.scope == oldSelf.scope && self.mode == oldSelf.mode && self.forceDrain
-                == oldSelf.forceDrain && self.?nodeConstraints == oldSelf.?nodeConstraints
-                && self.?selectionOrder == oldSelf.?selectionOrder && self.?batchSize
-                == oldSelf.?batchSize && self.?startBatchesWithin == oldSelf.?startBatchesWithin
+                == oldSelf.forceDrain && has(self.nodeConstraints) == has(oldSelf.nodeConstraints)
+                && (!has(self.nodeConstraints) || self.nodeConstraints == oldSelf.nodeConstraints)
+                && has(self.selectionOrder) == has(oldSelf.selectionOrder) && (!has(self.selectionOrder)
+                || self.selectionOrder == oldSelf.selectionOrder) && has(self.batchSize)
+                == has(oldSelf.batchSize) && (!has(self.batchSize) || self.batchSize
+                == oldSelf.batchSize) && has(self.startBatchesWithin) == has(oldSelf.startBatchesWithin)
+                && (!has(self.startBatchesWithin) || self.startBatchesWithin == oldSelf.startBatchesWithin)
             - message: 'only spec.cancel may change: cancel this run and create another'
-              rule: self.?drainTimeout == oldSelf.?drainTimeout || (self.forceDrain
-                && self.?drainTimeout.orValue('10m') == oldSelf.?drainTimeout.orValue('10m'))
+              rule: '(has(self.drainTimeout) == has(oldSelf.drainTimeout) || self.forceDrain)
+                && (has(self.drainTimeout) ? self.drainTimeout : ''10m'') == (has(oldSelf.drainTimeout)
+                ? oldSelf.drainTimeout : ''10m'')'
             - message: 'a cancelled run cannot be resumed: create another'
               rule: self.cancel || !oldSelf.cancel
           status:

@@ -296,8 +296,9 @@ spec:
                   description: EffectiveSetting is one value in effect for a pool.
                   properties:
                     name:
-                      description: Name is the setting's annotation key without the
-                        ebbtide.dev/ prefix, or "maintenance".
+                      description: |-
+                        Name is the setting's annotation key without the ebbtide.dev/ prefix, or "maintenance". The name
+                        "schedule-error" holds a fault of the schedules list that concerns the pool.
                       type: string
                     schedule:
                       description: Schedule names the entry of the schedules list,

@@ -44,8 +44,8 @@ const (
 
 // NodeRetirementSpec says which nodes leave and how.
 //
-// +kubebuilder:validation:XValidation:rule="self.scope == oldSelf.scope && self.mode == oldSelf.mode && self.forceDrain == oldSelf.forceDrain && self.?nodeConstraints == oldSelf.?nodeConstraints && self.?selectionOrder == oldSelf.?selectionOrder && self.?batchSize == oldSelf.?batchSize && self.?startBatchesWithin == oldSelf.?startBatchesWithin",message="only spec.cancel may change: cancel this run and create another"
-// +kubebuilder:validation:XValidation:rule="self.?drainTimeout == oldSelf.?drainTimeout || (self.forceDrain && self.?drainTimeout.orValue('10m') == oldSelf.?drainTimeout.orValue('10m'))",message="only spec.cancel may change: cancel this run and create another"
+// +kubebuilder:validation:XValidation:rule="self.scope == oldSelf.scope && self.mode == oldSelf.mode && self.forceDrain == oldSelf.forceDrain && has(self.nodeConstraints) == has(oldSelf.nodeConstraints) && (!has(self.nodeConstraints) || self.nodeConstraints == oldSelf.nodeConstraints) && has(self.selectionOrder) == has(oldSelf.selectionOrder) && (!has(self.selectionOrder) || self.selectionOrder == oldSelf.selectionOrder) && has(self.batchSize) == has(oldSelf.batchSize) && (!has(self.batchSize) || self.batchSize == oldSelf.batchSize) && has(self.startBatchesWithin) == has(oldSelf.startBatchesWithin) && (!has(self.startBatchesWithin) || self.startBatchesWithin == oldSelf.startBatchesWithin)",message="only spec.cancel may change: cancel this run and create another"
+// +kubebuilder:validation:XValidation:rule="(has(self.drainTimeout) == has(oldSelf.drainTimeout) || self.forceDrain) && (has(self.drainTimeout) ? self.drainTimeout : '10m') == (has(oldSelf.drainTimeout) ? oldSelf.drainTimeout : '10m')",message="only spec.cancel may change: cancel this run and create another"
 // +kubebuilder:validation:XValidation:rule="self.cancel || !oldSelf.cancel",message="a cancelled run cannot be resumed: create another"
 type NodeRetirementSpec struct {
 	// Scope picks the nodes. They are selected once, when the run starts.
