@@ -1,0 +1,22 @@
+package pools
+
+import (
+	"github.com/awslabs/operatorpkg/status"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+)
+
+// Condition returns one of a NodeClaim's conditions, or nil. Karpenter's own accessor fills in missing conditions,
+// which must not happen to an object that belongs to the cache.
+func Condition(claim *karpv1.NodeClaim, conditionType string) *status.Condition {
+	for i := range claim.Status.Conditions {
+		if claim.Status.Conditions[i].Type == conditionType {
+			return &claim.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+// Is reports whether one of a NodeClaim's conditions is true.
+func Is(claim *karpv1.NodeClaim, conditionType string) bool {
+	return Condition(claim, conditionType).IsTrue()
+}

@@ -1,0 +1,188 @@
+// Package simulation owns the executor's use of Karpenter's scheduler: where would these nodes' pods go, and what has
+// to be launched for them?
+package simulation
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+	"sigs.k8s.io/karpenter/pkg/controllers/provisioning"
+	"sigs.k8s.io/karpenter/pkg/controllers/provisioning/scheduling"
+	"sigs.k8s.io/karpenter/pkg/controllers/state"
+	"sigs.k8s.io/karpenter/pkg/operator/logging"
+	"sigs.k8s.io/karpenter/pkg/operator/options"
+	podutils "sigs.k8s.io/karpenter/pkg/utils/pod"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+// timeout bounds one simulation, as Karpenter bounds its own.
+const timeout = time.Minute
+
+// Simulator plans and launches with a Provisioner of its own.
+type Simulator struct {
+	client      client.Client
+	cluster     *state.Cluster
+	provisioner *provisioning.Provisioner
+}
+
+// New returns a Simulator. gated is a client that hides closed pools, and build makes a Provisioner.
+func New(gated client.Client, provider cloudprovider.CloudProvider, cluster *state.Cluster,
+	build func(client.Client, cloudprovider.CloudProvider) *provisioning.Provisioner,
+) *Simulator {
+	return &Simulator{
+		client: gated, cluster: cluster,
+		provisioner: build(placeholderClient{Client: gated, provider: provider}, placeholderProvider{provider}),
+	}
+}
+
+// Plan says where the pods of some nodes would go.
+type Plan struct {
+	// Misfits holds, for each pod that fits nowhere, why.
+	Misfits map[types.UID]error
+	// Unlaunched are the pods that need one of the Launches.
+	Unlaunched sets.Set[types.UID]
+	// Launches are the new nodes that the pods need.
+	Launches []*scheduling.NodeClaim
+	// Booting names the NodeClaims, not yet initialized, that the pods count on.
+	Booting []string
+}
+
+// Run simulates the removal of the nodes with these provider IDs. The cluster state must be synced.
+//
+// Pending pods and the pods of all other nodes that are leaving compete for the same room, so none is promised twice.
+func (s *Simulator) Run(ctx context.Context, providerIDs sets.Set[string]) (Plan, error) {
+	ctx, cancel := context.WithTimeout(log.IntoContext(ctx, logging.NopLogger), timeout)
+	defer cancel()
+
+	// As in Karpenter, nodes are read before pods, so that a pod that binds in between is not counted twice.
+	nodes := s.cluster.DeepCopyNodes()
+	pods, err := s.provisioner.GetPendingPods(ctx)
+	if err != nil {
+		return Plan{}, fmt.Errorf("listing pending pods, %w", err)
+	}
+	plan := Plan{Misfits: map[types.UID]error{}, Unlaunched: sets.New[types.UID]()}
+	var targets []*state.StateNode
+	ours, moving := sets.New[types.UID](), sets.New[types.UID]()
+	for _, node := range nodes {
+		removed := providerIDs.Has(node.ProviderID())
+		if !removed && !node.MarkedForDeletion() {
+			targets = append(targets, shieldIfLeaving(node))
+			continue
+		}
+		onNode, err := pools.PodsOn(ctx, s.client, node.Node)
+		if err != nil {
+			return Plan{}, err
+		}
+		for _, pod := range lo.Filter(onNode, func(p *corev1.Pod, _ int) bool { return podutils.IsReschedulable(p) }) {
+			if err := s.provisioner.Validate(ctx, pod); err != nil {
+				plan.Misfits[pod.UID] = err
+				continue
+			}
+			pods = append(pods, pod.DeepCopy())
+			moving.Insert(pod.UID)
+			if removed {
+				ours.Insert(pod.UID)
+			}
+		}
+	}
+	if len(moving) == 0 {
+		return plan, nil
+	}
+	results, err := s.solve(ctx, pods, targets, moving)
+	if err != nil {
+		return Plan{}, err
+	}
+	plan.read(results, ours)
+	return plan, nil
+}
+
+func (s *Simulator) solve(ctx context.Context, pods []*corev1.Pod, targets []*state.StateNode, moving sets.Set[types.UID]) (scheduling.Results, error) {
+	opts := []scheduling.Options{scheduling.MinValuesPolicy(options.FromContext(ctx).MinValuesPolicy)}
+	if options.FromContext(ctx).PreferencePolicy == options.PreferencePolicyIgnore {
+		opts = append(opts, scheduling.IgnorePreferences)
+	}
+	scheduler, err := s.provisioner.NewScheduler(ctx, pods, targets, moving, opts...)
+	if err != nil {
+		return scheduling.Results{}, fmt.Errorf("creating scheduler, %w", err)
+	}
+	results, err := scheduler.Solve(ctx, pods)
+	if err != nil {
+		return scheduling.Results{}, fmt.Errorf("simulating scheduling, %w", err)
+	}
+	return results.TruncateInstanceTypes(ctx, scheduling.MaxInstanceTypes), nil
+}
+
+// read keeps of the results what concerns our pods. Launching for the others is the provisioner's business.
+func (p *Plan) read(results scheduling.Results, ours sets.Set[types.UID]) {
+	isOurs := func(pod *corev1.Pod) bool { return ours.Has(pod.UID) }
+	for pod, err := range results.PodErrors {
+		// With no pool to launch from, the scheduler's error speaks of instance types.
+		if strings.HasPrefix(err.Error(), "nodepool requirements filtered out all") {
+			err = errors.New("no other node has room for it, and no open NodePool can launch one")
+		}
+		p.Misfits[pod.UID] = err
+	}
+	for _, claim := range results.NewNodeClaims {
+		if slices.ContainsFunc(claim.Pods, isOurs) {
+			p.Launches = append(p.Launches, claim)
+			for _, pod := range claim.Pods {
+				p.Unlaunched.Insert(pod.UID)
+			}
+		}
+	}
+	for _, node := range results.ExistingNodes {
+		if !node.Initialized() && slices.ContainsFunc(node.Pods, isOurs) {
+			p.Booting = append(p.Booting, node.NodeClaim.Name)
+		}
+	}
+}
+
+// shieldIfLeaving taints the simulation's copy of a node that is cordoned or is some run's victim. The node still
+// counts against its pool's limits and for topology, but receives no pod. A real cordon's taint comes with a delay.
+func shieldIfLeaving(node *state.StateNode) *state.StateNode {
+	selected := node.NodeClaim != nil && node.NodeClaim.Labels[v1alpha1.RetirementLabel] != ""
+	if !selected && (node.Node == nil || !node.Node.Spec.Unschedulable) {
+		return node
+	}
+	taint := corev1.Taint{Key: v1alpha1.RetirementLabel, Effect: corev1.TaintEffectNoSchedule}
+	if node.Node != nil {
+		node.Node.Spec.Taints = append(node.Node.Spec.Taints, taint)
+	}
+	if node.NodeClaim != nil {
+		node.NodeClaim.Spec.Taints = append(node.NodeClaim.Spec.Taints, taint)
+	}
+	return node
+}
+
+// Launch creates the NodeClaims, labelled as the run's replacements, and returns the names of those it could create.
+func (s *Simulator) Launch(ctx context.Context, run string, claims []*scheduling.NodeClaim) ([]string, error) {
+	for _, claim := range claims {
+		claim.Labels = lo.Assign(claim.Labels, map[string]string{v1alpha1.ReplacementLabel: run})
+	}
+	names, err := s.provisioner.CreateNodeClaims(ctx, claims, provisioning.WithReason("retirement"))
+	return lo.Compact(names), err
+}
+
+// ReserveStatic returns up to count nodes to Launch in a static pool, as many as its node limit leaves room for.
+func (s *Simulator) ReserveStatic(pool *karpv1.NodePool, count int) []*scheduling.NodeClaim {
+	granted := s.cluster.NodePoolState.ReserveNodeCount(pool.Name, pools.NodeLimit(pool), int64(count))
+	claims := make([]*scheduling.NodeClaim, granted)
+	for i := range claims {
+		claims[i] = &scheduling.NodeClaim{NodeClaimTemplate: *scheduling.NewNodeClaimTemplate(pool.DeepCopy())}
+	}
+	return claims
+}
