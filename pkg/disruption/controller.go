@@ -1,0 +1,91 @@
+// Package disruption owns how Ebbtide steers Karpenter's voluntary disruption and static scale-in: which nodes
+// Karpenter's methods may see, in what order, and when. The decisions themselves remain Karpenter's.
+package disruption
+
+import (
+	"context"
+
+	"github.com/awslabs/operatorpkg/reconciler"
+	"github.com/awslabs/operatorpkg/singleton"
+	"k8s.io/utils/clock"
+	controllerruntime "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+	stock "sigs.k8s.io/karpenter/pkg/controllers/disruption"
+	"sigs.k8s.io/karpenter/pkg/controllers/provisioning"
+	"sigs.k8s.io/karpenter/pkg/controllers/state"
+	"sigs.k8s.io/karpenter/pkg/events"
+	"sigs.k8s.io/karpenter/pkg/state/cost"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/cooldown"
+	"github.com/ebbtide-k8s/ebbtide/internal/livesettings"
+	"github.com/ebbtide-k8s/ebbtide/internal/victim"
+)
+
+// Dependencies are the parts of Karpenter and of Ebbtide that the controllers work with.
+type Dependencies struct {
+	Client      client.Client
+	Provider    cloudprovider.CloudProvider
+	Cluster     *state.Cluster
+	Provisioner *provisioning.Provisioner
+	Queue       *stock.Queue
+	Cost        *cost.ClusterCost
+	Recorder    events.Recorder
+	// StockClock is Karpenter's clock. Ebbtide's own is the Ledger's.
+	StockClock clock.Clock
+
+	Settings *livesettings.Store
+	Ledger   cooldown.Ledger
+	Ranker   victim.Ranker
+}
+
+// Controller runs Karpenter's disruption loop over wrapped methods.
+type Controller struct {
+	steering *steering
+	methods  *stock.Controller
+	// lastResort merges nodes regardless of order, once no node can go in its turn.
+	lastResort *stock.Controller
+}
+
+// NewController returns the Controller that stands in for Karpenter's disruption controller.
+func NewController(d Dependencies) *Controller {
+	s := newSteering(d)
+	var methods []stock.Method
+	for _, m := range stock.NewMethods(d.StockClock, d.Cluster, d.Client, d.Provisioner, d.Provider, d.Recorder, d.Queue) {
+		methods = append(methods, s.wrap(m, s.pathFor(m)))
+	}
+	loop := func(methods ...stock.Method) *stock.Controller {
+		return stock.NewController(d.StockClock, d.Client, d.Provisioner, d.Provider, d.Recorder, d.Cluster, d.Queue, d.Cost, stock.WithMethods(methods...))
+	}
+	return &Controller{
+		steering:   s,
+		methods:    loop(methods...),
+		lastResort: loop(s.wrap(s.newMultiNode(d.Recorder, nil), unorderedMerge{s})),
+	}
+}
+
+// Name is that of the controller it stands in for.
+func (c *Controller) Name() string { return c.methods.Name() }
+
+// Register adds the controller to a manager.
+func (c *Controller) Register(_ context.Context, m manager.Manager) error {
+	return controllerruntime.NewControllerManagedBy(m).
+		Named(c.Name()).
+		WatchesRawSource(singleton.Source()).
+		Complete(singleton.AsReconciler(c))
+}
+
+// Reconcile makes one pass over the methods.
+func (c *Controller) Reconcile(ctx context.Context) (reconciler.Result, error) {
+	s := c.steering
+	s.beginPass()
+	result, err := c.methods.Reconcile(ctx)
+	if err == nil && !s.commanded && s.singlesExhausted {
+		result, err = c.lastResort.Reconcile(ctx)
+	}
+	if reachedEnd := err == nil && !s.commanded && result.RequeueAfter > 0; reachedEnd && s.turns.endPass() {
+		result.RequeueAfter = singleton.RequeueImmediately
+	}
+	return result, err
+}

@@ -1,0 +1,109 @@
+package disruption
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	stock "sigs.k8s.io/karpenter/pkg/controllers/disruption"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/internal/victim"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+// choice is what one method has to choose from in one pass.
+type choice struct {
+	// method is Karpenter's long-lived instance, which remembers what it found before.
+	method  stock.Method
+	totals  map[string]stock.NodePoolTotals
+	budgets map[string]int
+	// plain are the candidates of pools with no order and no cordoned node. They go to method as they are.
+	plain []*stock.Candidate
+	// lanes hold the other pools' candidates, by pool name.
+	lanes []lane
+}
+
+// ask has a method choose among some of the candidates. Methods sort their input and count their budgets down.
+func (c choice) ask(ctx context.Context, m stock.Method, candidates ...*stock.Candidate) ([]stock.Command, error) {
+	if len(candidates) == 0 {
+		return nil, nil
+	}
+	return m.ComputeCommands(ctx, maps.Clone(c.budgets), slices.Clone(candidates)...)
+}
+
+// lane is one ordered pool's candidates, the first to leave first.
+type lane struct {
+	pool       string
+	keys       []v1alpha1.OrderKey
+	candidates []*stock.Candidate
+	facts      map[string]victim.Node
+}
+
+// first returns up to n candidates from the front.
+func (l lane) first(n int) []*stock.Candidate {
+	return l.candidates[:min(n, len(l.candidates))]
+}
+
+func (m *method) newLane(ctx context.Context, pool string, keys []v1alpha1.OrderKey, candidates []*stock.Candidate) (lane, error) {
+	slices.SortFunc(candidates, func(a, b *stock.Candidate) int {
+		return cmp.Or(compareAsStock(m.reason(), a, b), cmp.Compare(a.NodeClaim.Name, b.NodeClaim.Name))
+	})
+	subjects := make([]victim.Subject, len(candidates))
+	for i, c := range candidates {
+		subjects[i] = victim.Subject{Claim: c.NodeClaim, Node: c.Node}
+	}
+	picks, err := m.Ranker.Rank(ctx, subjects, keys)
+	if err != nil {
+		return lane{}, err
+	}
+	l := lane{pool: pool, keys: keys, facts: map[string]victim.Node{}}
+	for _, pick := range picks {
+		l.candidates = append(l.candidates, candidates[pick.Facts.StockRank])
+		l.facts[pick.Claim.Name] = pick.Facts
+		m.setbacks.returned(pick.Claim.Name, m.Ledger.Clock.Now())
+	}
+	slices.SortStableFunc(l.candidates, func(a, b *stock.Candidate) int {
+		return m.setbacks[a.NodeClaim.Name].Compare(m.setbacks[b.NodeClaim.Name])
+	})
+	return l, nil
+}
+
+// compareAsStock is the preference of Karpenter's method for this reason: for drift, empty nodes and then those that
+// drifted first; otherwise the most savings for the least disruption.
+func compareAsStock(reason v1alpha1.BatchReason, a, b *stock.Candidate) int {
+	if reason != v1alpha1.ReasonDrifted {
+		return cmp.Compare(b.SavingsRatio(), a.SavingsRatio())
+	}
+	if a.IsEmpty() != b.IsEmpty() {
+		return cmp.Compare(a.RescheduleDisruptionCost, b.RescheduleDisruptionCost)
+	}
+	driftedAt := func(c *stock.Candidate) time.Time {
+		return pools.Condition(c.NodeClaim, karpv1.ConditionTypeDrifted).LastTransitionTime.Time
+	}
+	return driftedAt(a).Compare(driftedAt(b))
+}
+
+// setbackMemory is how long a node whose command failed stays behind the others.
+const setbackMemory = 30 * time.Minute
+
+// setbacks holds, for each NodeClaim that a command was issued for, when it turned up as a candidate again: zero until
+// it does. Such a node goes to the back of its lane. Losing this in a restart costs one more attempt.
+type setbacks map[string]time.Time
+
+func (s setbacks) tried(claim string) { s[claim] = time.Time{} }
+
+func (s setbacks) returned(claim string, now time.Time) {
+	if at, tried := s[claim]; tried && at.IsZero() {
+		s[claim] = now
+	}
+}
+
+func (s setbacks) prune(exists func(claim string) bool, now time.Time) {
+	maps.DeleteFunc(s, func(claim string, at time.Time) bool {
+		return !exists(claim) || (!at.IsZero() && now.Sub(at) > setbackMemory)
+	})
+}

@@ -1,0 +1,245 @@
+package disruption
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	stock "sigs.k8s.io/karpenter/pkg/controllers/disruption"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/cooldown"
+	"github.com/ebbtide-k8s/ebbtide/internal/victim"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+	"github.com/ebbtide-k8s/ebbtide/pkg/settings"
+)
+
+// steering is what the wrapped methods share. Karpenter calls them one at a time, so it needs no lock.
+type steering struct {
+	Dependencies
+	turns    turns
+	setbacks setbacks
+	// commanded is true once a method has issued a command in this pass.
+	commanded bool
+	// singlesExhausted is true once this pass has tried every node of an ordered pool, and none could go alone.
+	singlesExhausted bool
+}
+
+func newSteering(d Dependencies) *steering {
+	return &steering{Dependencies: d, turns: turns{}, setbacks: setbacks{}}
+}
+
+func (s *steering) beginPass() {
+	s.commanded, s.singlesExhausted = false, false
+	s.turns.beginPass()
+	s.setbacks.prune(s.Cluster.NodeClaimExists, s.Ledger.Clock.Now())
+}
+
+// method is one of Karpenter's methods, shown only the candidates that Ebbtide admits.
+type method struct {
+	stock.Method
+	*steering
+	path   path
+	totals map[string]stock.NodePoolTotals
+	// withheld names the candidates that Karpenter's own instance was not shown last time.
+	withheld sets.Set[string]
+}
+
+func (s *steering) wrap(m stock.Method, p path) *method {
+	return &method{Method: m, steering: s, path: p}
+}
+
+// SetNodePoolTotals implements stock.NodePoolTotalsSetter, on which Balanced scoring depends.
+func (m *method) SetNodePoolTotals(totals map[string]stock.NodePoolTotals) {
+	m.totals = totals
+	if setter, ok := m.Method.(stock.NodePoolTotalsSetter); ok {
+		setter.SetNodePoolTotals(totals)
+	}
+}
+
+func (m *method) reason() v1alpha1.BatchReason { return v1alpha1.BatchReason(m.Reason()) }
+
+// ComputeCommands implements stock.Method.
+func (m *method) ComputeCommands(ctx context.Context, budgets map[string]int, candidates ...*stock.Candidate) ([]stock.Command, error) {
+	c, err := m.admit(ctx, budgets, candidates)
+	if err != nil {
+		return nil, err
+	}
+	m.forgetIfWidened(candidates, c.plain)
+	if len(c.plain) == 0 && len(c.lanes) == 0 {
+		return nil, nil
+	}
+	commands, err := m.path.choose(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	var confirmed []stock.Command
+	for i, command := range commands {
+		ok, err := m.confirm(ctx, command, budgets)
+		if err != nil {
+			m.drop(append(confirmed, commands[i:]...)...)
+			return nil, err
+		}
+		if !ok {
+			m.drop(command)
+			continue
+		}
+		confirmed = append(confirmed, command)
+	}
+	for _, command := range confirmed {
+		m.commanded = true
+		m.announce(command, c)
+	}
+	return confirmed, nil
+}
+
+// admit sorts the candidates that may go into the plain ones and the lanes of the ordered pools.
+func (m *method) admit(ctx context.Context, budgets map[string]int, candidates []*stock.Candidate) (choice, error) {
+	c := choice{method: m.Method, totals: m.totals, budgets: maps.Clone(budgets)}
+	byPool := map[string][]*stock.Candidate{}
+	for _, candidate := range candidates {
+		if !claimedByRun(candidate.NodeClaim) {
+			byPool[candidate.NodePool.Name] = append(byPool[candidate.NodePool.Name], candidate)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byPool)) {
+		members, pool := byPool[name], byPool[name][0].NodePool
+		policy, err := m.Settings.Policy(ctx, pool)
+		if err != nil {
+			return choice{}, err
+		}
+		room, held, err := m.room(ctx, pool, policy, budgets[name])
+		if err != nil {
+			return choice{}, err
+		}
+		if held {
+			continue
+		}
+		c.budgets[name] = room
+		if !m.ordered(policy, members) {
+			c.plain = append(c.plain, members...)
+		} else if room > 0 {
+			l, err := m.newLane(ctx, name, policy.VictimOrder, members)
+			if err != nil {
+				return choice{}, err
+			}
+			c.lanes = append(c.lanes, l)
+		}
+	}
+	return c, nil
+}
+
+// room returns how many of the pool's nodes may start leaving, or that Ebbtide holds the pool.
+func (m *method) room(ctx context.Context, pool *karpv1.NodePool, policy *settings.Policy, budget int) (room int, held bool, err error) {
+	now := m.Ledger.Clock.Now()
+	if holds(policy, policy.At(pool, now), m.reason()) {
+		return 0, true, nil
+	}
+	request := cooldown.Request{Pool: pool, Policy: policy, Reason: m.reason(), Budget: budget}
+	if !request.Paced() {
+		return budget, false, nil
+	}
+	room, pacing, err := m.Ledger.Room(ctx, request)
+	if err != nil || room == 0 {
+		return 0, true, err
+	}
+	return room, pacing.Batch == nil && !m.turns.mayOpen(pool.Name, pacing, policy.CooldownExempt, m.reason(), now), nil
+}
+
+// holds reports whether the pool's settings rule out disruption for this reason, cooldown aside.
+func holds(policy *settings.Policy, verdict settings.Verdict, reason v1alpha1.BatchReason) bool {
+	switch {
+	case policy.Maintenance || policy.HoldsVoluntary():
+		return true
+	case verdict.Open() || verdict.State == settings.Deleting:
+		return false
+	default:
+		return reason != v1alpha1.ReasonEmpty
+	}
+}
+
+// claimedByRun reports whether a NodeRetirement has selected the node, or has launched it for an open batch.
+func claimedByRun(claim *karpv1.NodeClaim) bool {
+	return claim.Labels[v1alpha1.RetirementLabel] != "" || claim.Labels[v1alpha1.ReplacementLabel] != ""
+}
+
+// ordered reports whether the pool's candidates need a lane of their own. A cooldown puts drift in one, so that a node
+// whose replacement keeps failing cannot use up batch after batch.
+func (m *method) ordered(policy *settings.Policy, candidates []*stock.Candidate) bool {
+	return len(policy.VictimOrder) > 0 ||
+		(policy.Cooldown > 0 && m.reason() == v1alpha1.ReasonDrifted) ||
+		slices.ContainsFunc(candidates, func(c *stock.Candidate) bool { return victim.Cordoned(c.Node) })
+}
+
+// forgetIfWidened makes Karpenter look again when it is shown a node that was withheld. A consolidation that found
+// nothing otherwise trusts that result for five minutes.
+func (m *method) forgetIfWidened(all, plain []*stock.Candidate) {
+	withheld, widened := sets.New[string](), false
+	if len(plain) < len(all) {
+		for _, c := range all {
+			withheld.Insert(c.NodeClaim.Name)
+		}
+	}
+	for _, c := range plain {
+		withheld.Delete(c.NodeClaim.Name)
+		widened = widened || m.withheld.Has(c.NodeClaim.Name)
+	}
+	if m.withheld = withheld; widened {
+		m.Cluster.MarkUnconsolidated()
+	}
+}
+
+// confirm checks a command against the present, since validating it may have taken a while, and records its batch.
+func (m *method) confirm(ctx context.Context, command stock.Command, budgets map[string]int) (bool, error) {
+	names := map[string][]string{}
+	for _, candidate := range command.Candidates {
+		claim := &karpv1.NodeClaim{}
+		if err := m.Client.Get(ctx, client.ObjectKeyFromObject(candidate.NodeClaim), claim); err != nil || claimedByRun(claim) {
+			return false, client.IgnoreNotFound(err)
+		}
+		names[candidate.NodePool.Name] = append(names[candidate.NodePool.Name], claim.Name)
+	}
+	var requests []cooldown.Request
+	for name, claims := range names {
+		pool := &karpv1.NodePool{}
+		if err := m.Client.Get(ctx, client.ObjectKey{Name: name}, pool); err != nil {
+			return false, client.IgnoreNotFound(err)
+		}
+		policy, err := m.Settings.Policy(ctx, pool)
+		if err != nil {
+			return false, fmt.Errorf("resolving settings, %w", err)
+		}
+		if holds(policy, policy.At(pool, m.Ledger.Clock.Now()), m.reason()) {
+			return false, nil
+		}
+		requests = append(requests, cooldown.Request{Pool: pool, Policy: policy, Reason: m.reason(), Budget: budgets[name], NodeClaims: claims})
+	}
+	return m.Ledger.Record(ctx, requests...)
+}
+
+// drop gives back the node counts that static drift reserved for commands that will not run.
+func (m *method) drop(commands ...stock.Command) {
+	for _, command := range commands {
+		for _, replacement := range command.Replacements {
+			if replacement.IsStaticNodeClaim {
+				m.Cluster.NodePoolState.ReleaseNodeCount(replacement.NodePoolName, 1)
+			}
+		}
+	}
+}
+
+// announce tells the victims from ordered pools why they were chosen, and notes that they were tried.
+func (m *method) announce(command stock.Command, c choice) {
+	for _, l := range c.lanes {
+		for _, candidate := range command.Candidates {
+			if facts, ok := l.facts[candidate.NodeClaim.Name]; ok {
+				why := facts.Why(l.keys, m.StockClock.Now())
+				m.Recorder.Publish(victim.Chosen(candidate.NodeClaim, candidate.Node, "disruption ("+string(m.Reason())+")", why)...)
+				m.setbacks.tried(candidate.NodeClaim.Name)
+			}
+		}
+	}
+}

@@ -1,0 +1,146 @@
+package operator
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/awslabs/operatorpkg/controller"
+	"github.com/awslabs/operatorpkg/option"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+	corecontrollers "sigs.k8s.io/karpenter/pkg/controllers"
+	"sigs.k8s.io/karpenter/pkg/controllers/capacitybuffer"
+	coredisruption "sigs.k8s.io/karpenter/pkg/controllers/disruption"
+	"sigs.k8s.io/karpenter/pkg/controllers/dynamicresources/deviceallocation"
+	metricsnodepool "sigs.k8s.io/karpenter/pkg/controllers/metrics/nodepool"
+	"sigs.k8s.io/karpenter/pkg/controllers/provisioning"
+	"sigs.k8s.io/karpenter/pkg/controllers/state"
+	"sigs.k8s.io/karpenter/pkg/controllers/state/informer"
+	staticprovisioning "sigs.k8s.io/karpenter/pkg/controllers/static/provisioning"
+	"sigs.k8s.io/karpenter/pkg/events"
+	coreoptions "sigs.k8s.io/karpenter/pkg/operator/options"
+	"sigs.k8s.io/karpenter/pkg/state/cost"
+	"sigs.k8s.io/karpenter/pkg/state/virtualpods"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/cooldown"
+	"github.com/ebbtide-k8s/ebbtide/internal/fresh"
+	"github.com/ebbtide-k8s/ebbtide/internal/poolstate"
+	"github.com/ebbtide-k8s/ebbtide/internal/simulation"
+	"github.com/ebbtide-k8s/ebbtide/internal/victim"
+	"github.com/ebbtide-k8s/ebbtide/pkg/decommission"
+	"github.com/ebbtide-k8s/ebbtide/pkg/disruption"
+	"github.com/ebbtide-k8s/ebbtide/pkg/nodepoolschedule"
+	"github.com/ebbtide-k8s/ebbtide/pkg/retirement"
+)
+
+// Controllers returns every controller of Karpenter's core, followed by Ebbtide's own. provider is not yet decorated.
+//
+// Karpenter's list decides which of its controllers run under which flags. Those that Ebbtide wraps, or that share a
+// part with one that it wraps, are swapped for a stand-in of the same name.
+func (o *Operator) Controllers(ctx context.Context, provider cloudprovider.CloudProvider, opts ...option.Function[corecontrollers.ControllerOptions]) []controller.Controller {
+	p := o.newParts(ctx, o.Decorate(provider))
+	standIns := map[string]controller.Controller{}
+	for _, c := range o.standIns(p) {
+		standIns[nameOf(c)] = c
+	}
+	all := corecontrollers.NewControllers(ctx, o.Manager, o.Clock, o.GetClient(), o.EventRecorder, p.Provider, provider, p.Cluster, o.InstanceTypeStore, opts...)
+	for i, c := range all {
+		if standIn, ok := standIns[nameOf(c)]; ok {
+			all[i] = standIn
+		}
+	}
+	return append(all, o.own(ctx, p)...)
+}
+
+// nameOf is the name under which a controller registers, or its type for the few that keep their name private.
+func nameOf(c controller.Controller) string {
+	if named, ok := c.(interface{ Name() string }); ok {
+		return named.Name()
+	}
+	return fmt.Sprintf("%T", c)
+}
+
+// parts are the objects that several controllers share. Karpenter keeps its own instances private, so these take
+// their place in every controller that uses one.
+type parts struct {
+	disruption.Dependencies
+	gated       client.Client
+	batchClock  *nodepoolschedule.BatchClock
+	devices     *deviceallocation.Controller
+	virtualPods *virtualpods.Cache
+}
+
+func (o *Operator) newParts(ctx context.Context, provider cloudprovider.CloudProvider) parts {
+	kube := o.GetClient()
+	p := parts{
+		Dependencies: disruption.Dependencies{
+			Client: kube, Provider: provider, Recorder: o.EventRecorder, StockClock: o.Clock, Settings: o.settings,
+			Cluster: state.NewCluster(o.Clock, kube, provider),
+			Cost:    cost.NewClusterCost(ctx, provider, kube),
+		},
+		gated:       nodepoolschedule.Gate(kube, o.settings),
+		batchClock:  nodepoolschedule.NewBatchClock(o.Clock, coreoptions.FromContext(ctx).BatchMaxDuration),
+		devices:     deviceallocation.NewController(kube),
+		virtualPods: virtualpods.NewVirtualPodCache(kube),
+	}
+	p.Provisioner = provisioning.NewProvisioner(p.gated, p.Recorder, provider, p.Cluster, p.batchClock, p.devices, p.virtualPods)
+	p.Queue = coredisruption.NewQueue(kube, p.Recorder, p.Cluster, o.Clock, p.Provisioner)
+	p.Ledger = cooldown.Ledger{Client: kube, Live: o.GetAPIReader(), Clock: o.clock, Disrupting: p.Queue.HasAny}
+	p.Ranker = victim.Ranker{Cache: kube, Clock: o.Clock, Disrupting: p.Queue.HasAny}
+	return p
+}
+
+func (o *Operator) standIns(p parts) []controller.Controller {
+	return []controller.Controller{
+		// The gated provisioner, and all that shares a part with it.
+		p.Provisioner, p.Queue, p.devices,
+		provisioning.NewPodController(p.Client, p.Provisioner, p.Cluster),
+		provisioning.NewNodeController(p.Client, p.Provisioner),
+		capacitybuffer.NewController(p.Client, p.Provisioner, p.virtualPods),
+		&nodepoolschedule.StaticProvisioning{
+			Stock: staticprovisioning.NewController(p.gated, p.Cluster, p.Recorder, p.Provider, p.Provisioner, o.Clock, p.devices, p.virtualPods),
+			Clock: o.clock, Settings: o.settings,
+		},
+		// The steered disruption, and all that feeds or reads the cluster cost that its Balanced scoring uses.
+		disruption.NewController(p.Dependencies),
+		disruption.NewScaleIn(p.Dependencies),
+		informer.NewNodePoolController(p.Client, p.Provider, p.Cluster, p.Cost),
+		informer.NewNodeClaimController(p.Client, p.Provider, p.Cluster, p.Cost),
+		informer.NewPricingController(p.Client, p.Provider, p.Cost),
+		metricsnodepool.NewController(p.Client, p.Provider, p.Cost),
+	}
+}
+
+func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
+	recorder, progress := o.recorder("ebbtide"), o.recorder("ebbtide-progress")
+	wake := func() {
+		p.batchClock.Hurry()
+		p.Provisioner.Trigger(uuid.NewUUID())
+	}
+	executorClient := fresh.NewClient(p.Client)
+	simulator := simulation.New(nodepoolschedule.Gate(executorClient, o.settings), p.Provider, p.Cluster,
+		func(kube client.Client, provider cloudprovider.CloudProvider) *provisioning.Provisioner {
+			return provisioning.NewProvisioner(kube, p.Recorder, provider, p.Cluster, o.Clock, p.devices, p.virtualPods)
+		})
+	return []controller.Controller{
+		nodepoolschedule.NewController(p.Client, o.clock, p.Provider, o.settings, wake),
+		&nodepoolschedule.WaitingPods{Client: p.Client, Clock: o.clock, Provider: p.Provider, Settings: o.settings, Recorder: recorder},
+		&decommission.Controller{Client: fresh.NewClient(p.Client), Live: o.GetAPIReader(), Clock: o.clock, Provider: p.Provider, Settings: o.settings},
+		cooldown.NewController(p.Ledger, o.settings),
+		&poolstate.Controller{
+			Client: fresh.NewClient(p.Client), Clock: o.clock, Provider: p.Provider, Settings: o.settings,
+			Guard: &decommission.Guard{Live: o.GetAPIReader(), Clock: o.clock}, Changes: recorder, Progress: progress,
+		},
+		retirement.NewController(retirement.Dependencies{
+			Client: executorClient, Live: o.GetAPIReader(), Clock: o.clock, StockClock: o.Clock,
+			Provider: p.Provider, Cluster: p.Cluster, Disrupting: p.Queue.HasAny, Recorder: recorder,
+			Settings: o.settings, Ledger: p.Ledger, Ranker: p.Ranker, Simulator: simulator,
+			Self: client.ObjectKey{Namespace: optionsFrom(ctx).systemNamespace, Name: optionsFrom(ctx).podName},
+		}),
+	}
+}
+
+func (o *Operator) recorder(component string) events.Recorder {
+	return events.NewRecorder(o.GetEventRecorderFor(component)) //nolint:staticcheck // Karpenter's recorder takes only this API.
+}

@@ -1,0 +1,79 @@
+// Package operator assembles Karpenter's controllers and Ebbtide's. It is the only package that knows them all.
+package operator
+
+import (
+	"context"
+	"fmt"
+	"net"
+
+	"k8s.io/client-go/rest"
+	"k8s.io/utils/clock"
+	controllerruntime "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+	"sigs.k8s.io/karpenter/pkg/cloudprovider/overlay"
+	coreoperator "sigs.k8s.io/karpenter/pkg/operator"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/livesettings"
+	ebbtideprovider "github.com/ebbtide-k8s/ebbtide/pkg/cloudprovider"
+	"github.com/ebbtide-k8s/ebbtide/pkg/settings"
+)
+
+// Operator is Karpenter's operator, with its flags, metrics and lease, and Ebbtide's settings.
+type Operator struct {
+	*coreoperator.Operator
+	clock    clock.WithTicker
+	settings *livesettings.Store
+}
+
+// Option adjusts an Operator.
+type Option func(*Operator)
+
+// WithClock gives Ebbtide's schedules, cooldowns and timeouts a clock of their own. Karpenter keeps the real one,
+// since it compares its clock with the API server's timestamps.
+func WithClock(clk clock.WithTicker) Option {
+	return func(o *Operator) { o.clock = clk }
+}
+
+// New parses the flags, builds Karpenter's operator and reads the cluster settings. cloud names the provider: "aws",
+// "azure" or "kwok".
+func New(cloud string, opts ...Option) (context.Context, *Operator, error) {
+	ctx, core := newCore()
+	o := &Operator{Operator: core, clock: clock.RealClock{}}
+	for _, opt := range opts {
+		opt(o)
+	}
+	o.settings = livesettings.NewStore(core.GetClient(), o.clock, cloud)
+	if err := o.settings.Follow(ctx, core.KubernetesInterface, optionsFrom(ctx).systemNamespace); err != nil {
+		return nil, nil, fmt.Errorf("reading settings, %w", err)
+	}
+	return ctx, o, nil
+}
+
+// ClusterSettings returns the cluster settings in force.
+func (o *Operator) ClusterSettings() *settings.Cluster {
+	return o.settings.Cluster()
+}
+
+// Decorate adds NodeOverlays and Ebbtide's launch gate to a provider.
+func (o *Operator) Decorate(provider cloudprovider.CloudProvider) cloudprovider.CloudProvider {
+	return ebbtideprovider.Decorate(overlay.Decorate(provider, o.GetClient(), o.InstanceTypeStore), o.GetClient(), o.settings)
+}
+
+// newCore builds Karpenter's operator. That always listens on every interface and takes no option about it, so the
+// bind address goes in through controller-runtime's NewManager, which is a variable.
+func newCore() (context.Context, *coreoperator.Operator) {
+	defer func() { controllerruntime.NewManager = manager.New }()
+	controllerruntime.NewManager = func(config *rest.Config, opts manager.Options) (manager.Manager, error) {
+		host := optionsFrom(opts.BaseContext()).bindAddress
+		for _, address := range []*string{&opts.Metrics.BindAddress, &opts.HealthProbeBindAddress} {
+			_, port, err := net.SplitHostPort(*address)
+			if err != nil {
+				return nil, fmt.Errorf("reading the listen address, %w", err)
+			}
+			*address = net.JoinHostPort(host, port)
+		}
+		return manager.New(config, opts)
+	}
+	return coreoperator.NewOperator()
+}

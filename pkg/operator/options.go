@@ -1,0 +1,54 @@
+package operator
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"os"
+
+	coreoptions "sigs.k8s.io/karpenter/pkg/operator/options"
+	"sigs.k8s.io/karpenter/pkg/utils/env"
+)
+
+func init() {
+	coreoptions.Injectables = append(coreoptions.Injectables, &options{})
+}
+
+// options are the flags that Ebbtide adds to Karpenter's.
+type options struct {
+	bindAddress     string
+	systemNamespace string
+	podName         string
+}
+
+type optionsKey struct{}
+
+func (o *options) AddFlags(fs *coreoptions.FlagSet) {
+	hostname, _ := os.Hostname() // Without one, no pod is taken for the controller's own.
+	fs.StringVar(&o.bindAddress, "bind-address", env.WithDefaultString("BIND_ADDRESS", ""),
+		"The IP address that the metrics and health endpoints listen on. Empty means every interface.")
+	fs.StringVar(&o.systemNamespace, "system-namespace", env.WithDefaultString("SYSTEM_NAMESPACE", ""),
+		"The namespace of the controller's pod and of the ebbtide-settings ConfigMap. Empty means kube-system.")
+	fs.StringVar(&o.podName, "pod-name", env.WithDefaultString("POD_NAME", hostname),
+		"The name of the controller's own pod, whose node a disable leaves in place. Defaults to the host name.")
+}
+
+// Parse runs after Karpenter's own options have parsed the command line.
+func (o *options) Parse(*coreoptions.FlagSet, ...string) error {
+	if o.systemNamespace == "" {
+		o.systemNamespace = "kube-system"
+	}
+	if _, err := netip.ParseAddr(o.bindAddress); o.bindAddress != "" && err != nil {
+		return fmt.Errorf("invalid BIND_ADDRESS %q, use an IP address with no port, such as 127.0.0.1", o.bindAddress)
+	}
+	return nil
+}
+
+func (o *options) ToContext(ctx context.Context) context.Context {
+	return context.WithValue(ctx, optionsKey{}, *o)
+}
+
+func optionsFrom(ctx context.Context) options {
+	o, _ := ctx.Value(optionsKey{}).(options)
+	return o
+}

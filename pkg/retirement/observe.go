@@ -1,0 +1,160 @@
+package retirement
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/internal/protection"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+	"github.com/ebbtide-k8s/ebbtide/pkg/settings"
+)
+
+// stage is how far a selected node has got.
+type stage int
+
+const (
+	waiting stage = iota
+	// taken means that its NodeClaim is being deleted, by whomever. There is no way back.
+	taken
+	// skipped means that it no longer carries the run's label.
+	skipped
+)
+
+// node is one selected node. Its objects belong to the cache: copy one before changing it.
+type node struct {
+	claim *karpv1.NodeClaim
+	// node is nil until the NodeClaim has one.
+	node  *corev1.Node
+	pods  []*corev1.Pod
+	pool  *pool
+	stage stage
+	// hold is an order from outside the node to leave it alone. No timeout runs on it and no force overrides it.
+	hold *v1alpha1.Blocker
+	// blockers are what on the node stands in the way.
+	blockers []v1alpha1.Blocker
+}
+
+func (n *node) name() string {
+	if n.node != nil {
+		return n.node.Name
+	}
+	return n.claim.Name
+}
+
+func (n *node) providerID() string { return n.claim.Status.ProviderID }
+
+func isWaiting(n *node) bool { return n.stage == waiting }
+func isTaken(n *node) bool   { return n.stage == taken }
+
+// isFree reports whether the node is waiting and nothing from outside holds it.
+func isFree(n *node) bool { return n.stage == waiting && n.hold == nil }
+
+func (p *pass) those(keep func(*node) bool) []*node {
+	return lo.Filter(p.nodes, func(n *node, _ int) bool { return keep(n) })
+}
+
+func claimNames(nodes []*node) []string {
+	return lo.Map(nodes, func(n *node, _ int) string { return n.claim.Name })
+}
+
+// pool is a NodePool with its settings. For a NodeClaim that has no pool, it is an empty one with no UID.
+type pool struct {
+	*karpv1.NodePool
+	policy  *settings.Policy
+	verdict settings.Verdict
+}
+
+// refills reports whether the pool is static and open, so that it would replace a node that is removed.
+func (p *pool) refills() bool { return p.Spec.Replicas != nil && p.verdict.Open() }
+
+func (p *pass) pool(ctx context.Context, name string) (*pool, error) {
+	if p.pools[name] == nil {
+		found, err := p.readPool(ctx, p.deps.Client, name)
+		if err != nil {
+			return nil, err
+		}
+		p.pools[name] = found
+	}
+	return p.pools[name], nil
+}
+
+func (p *pass) readPool(ctx context.Context, reader client.Reader, name string) (*pool, error) {
+	nodePool := &karpv1.NodePool{}
+	if name != "" {
+		if err := reader.Get(ctx, client.ObjectKey{Name: name}, nodePool); client.IgnoreNotFound(err) != nil {
+			return nil, fmt.Errorf("getting nodepool, %w", err)
+		}
+	}
+	nodePool.Name = name
+	policy, err := p.deps.Settings.Policy(ctx, nodePool)
+	if err != nil {
+		return nil, err
+	}
+	return &pool{NodePool: nodePool, policy: policy, verdict: policy.At(nodePool, p.deps.Clock.Now())}, nil
+}
+
+// observe reads the run's nodes and replacements from the cache.
+func (p *pass) observe(ctx context.Context) error {
+	claims, err := pools.ListClaims(ctx, p.deps.Client)
+	if err != nil {
+		return err
+	}
+	byName := lo.KeyBy(claims, func(claim *karpv1.NodeClaim) string { return claim.Name })
+	p.replacements = lo.Filter(claims, func(claim *karpv1.NodeClaim, _ int) bool {
+		return claim.Labels[v1alpha1.ReplacementLabel] == p.run.Name && claim.DeletionTimestamp.IsZero()
+	})
+	if p.budgets, err = protection.Read(ctx, p.deps.Client, p.deps.StockClock); err != nil {
+		return err
+	}
+	p.nodes = []*node{}
+	for _, name := range p.run.Status.Victims {
+		if claim := byName[name]; claim != nil {
+			n, err := p.observeNode(ctx, claim)
+			if err != nil {
+				return err
+			}
+			p.nodes = append(p.nodes, n)
+		}
+	}
+	return nil
+}
+
+func (p *pass) observeNode(ctx context.Context, claim *karpv1.NodeClaim) (n *node, err error) {
+	n = &node{claim: claim}
+	if n.node, err = pools.NodeOf(ctx, p.deps.Client, claim); err != nil {
+		return nil, err
+	}
+	if n.pods, err = pools.PodsOn(ctx, p.deps.Client, n.node); err != nil {
+		return nil, err
+	}
+	if n.pool, err = p.pool(ctx, pools.NameOf(claim)); err != nil {
+		return nil, err
+	}
+	switch owner := claim.Labels[v1alpha1.RetirementLabel]; {
+	case owner == "":
+		n.stage, n.blockers = skipped, p.lastBlockers(n)
+	case owner != p.run.Name:
+		n.stage, n.blockers = skipped, []v1alpha1.Blocker{{Kind: v1alpha1.BlockerRun, Message: "taken over by NodeRetirement " + owner}}
+	case !claim.DeletionTimestamp.IsZero():
+		n.stage = taken
+	default:
+		n.hold = p.holdOn(n)
+	}
+	return n, nil
+}
+
+// lastBlockers are the blockers that the status gave for the node before this pass.
+func (p *pass) lastBlockers(n *node) []v1alpha1.Blocker {
+	details := p.stored.Status.Nodes
+	if i := slices.IndexFunc(details, func(d v1alpha1.NodeDetail) bool { return d.NodeClaim == n.claim.Name }); i >= 0 {
+		return details[i].Blockers
+	}
+	return nil
+}

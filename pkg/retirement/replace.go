@@ -1,0 +1,167 @@
+package retirement
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/cooldown"
+	"github.com/ebbtide-k8s/ebbtide/internal/protection"
+	"github.com/ebbtide-k8s/ebbtide/internal/simulation"
+	"github.com/ebbtide-k8s/ebbtide/internal/text"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+// surveyInterval is how often nodes that were left uncordoned are looked at again.
+const surveyInterval = 30 * time.Second
+
+// awaitingState is the wait for Karpenter's picture of the cluster, which lacks any NodeClaim that has not launched.
+var awaitingState = wait{v1alpha1.RetirementLaunching, "waiting for every NodeClaim in the cluster to launch"}
+
+// replace advances a run in Replace mode. A batch is chosen, gets its capacity, is taken, and ends when its nodes are
+// gone and their workloads have recovered.
+func (p *pass) replace(ctx context.Context) error {
+	defer p.markBatch()
+	if err := p.takeUnregistered(ctx); err != nil {
+		return err
+	}
+	for _, n := range p.those(isFree) {
+		n.blockers = p.check(n, p.budgets, protection.Anywhere)
+	}
+	if p.run.Status.Batch != nil {
+		if err := p.advanceBatch(ctx); err != nil {
+			return err
+		}
+	} else if err := p.nextBatch(ctx); err != nil {
+		return err
+	}
+	for _, n := range p.those(isFree) {
+		n.blockers = lo.Uniq(append(n.blockers, p.memory.misfits[n.claim.Name]...))
+	}
+	if p.stalled() && p.run.Status.Batch == nil && len(p.replacements) > 0 {
+		if err := p.releaseReplacements(ctx, p.run.Name, lo.SomeBy(p.nodes, isTaken)); err != nil {
+			return err
+		}
+	}
+	return p.freeze(ctx, p.inBatch)
+}
+
+func (p *pass) inBatch(n *node) bool {
+	return p.run.Status.Batch != nil && slices.Contains(p.run.Status.Batch.NodeClaims, n.claim.Name)
+}
+
+// markBatch has Karpenter keep room for the batch's pods. That comes after the launch, or its provisioner would launch
+// for them too. An open static pool's nodes are never marked, for the pool would replace them a second time.
+func (p *pass) markBatch() {
+	marked := sets.New[string]()
+	for _, n := range p.those(p.inBatch) {
+		known := p.memory.marked.Has(n.providerID()) || p.provided || p.run.Status.Batch.Launches > 0
+		if n.stage == taken || (n.stage == waiting && known && !n.pool.refills()) {
+			marked.Insert(n.providerID())
+		}
+	}
+	p.markForDeletion(p.memory, marked)
+}
+
+// nextBatch chooses the next nodes that can go, records them and launches their replacements.
+func (p *pass) nextBatch(ctx context.Context) error {
+	if !p.mayStartBatch() {
+		return nil
+	}
+	if failure := p.run.Status.LastFailure; failure != nil && p.now.Before(failure.RetryAt.Time) {
+		p.wait = awaitingRetry(failure)
+		return nil
+	}
+	q, err := p.newQuota(ctx)
+	if err != nil || len(p.those(isFree)) == 0 {
+		return err
+	}
+	if !p.deps.Cluster.Synced(ctx) {
+		p.wait = awaitingState
+		return nil
+	}
+	if err := p.survey(ctx); err != nil {
+		return err
+	}
+	p.looking = p.wait.phase != v1alpha1.RetirementCoolingDown
+	members, plan, err := p.chooseForReplacement(ctx, q)
+	if err != nil || len(members) == 0 {
+		return err
+	}
+	var requests []cooldown.Request
+	for owner, nodes := range lo.GroupBy(members, func(n *node) *pool { return n.pool }) {
+		requests = append(requests, cooldown.Request{
+			Pool: owner.NodePool, Policy: owner.policy, Reason: v1alpha1.ReasonRetirement, Budget: len(nodes), NodeClaims: claimNames(nodes),
+		})
+	}
+	if recorded, err := p.deps.Ledger.Record(ctx, requests...); err != nil || !recorded {
+		p.wait = wait{v1alpha1.RetirementCoolingDown, "another batch came first"}
+		return err
+	}
+	p.run.Status.Batch = &v1alpha1.RetirementBatch{StartedAt: *p.timestamp(), NodeClaims: claimNames(members)}
+	p.wait = wait{v1alpha1.RetirementLaunching, "preparing a batch of " + text.Count(len(members), "node")}
+	if err := p.save(ctx); err != nil {
+		return err
+	}
+	if launched, err := p.launchStatic(ctx, members); err != nil || launched {
+		return err
+	}
+	return p.launch(ctx, plan.Launches)
+}
+
+func awaitingRetry(failure *v1alpha1.BatchFailure) wait {
+	return wait{v1alpha1.RetirementBlocked, fmt.Sprintf("%s; trying again at %s", failure.Message, text.Instant(failure.RetryAt.Time))}
+}
+
+// survey cordons the waiting nodes whose pods have somewhere to go. The others are better left in service.
+func (p *pass) survey(ctx context.Context) error {
+	open := p.those(func(n *node) bool { return isFree(n) && n.node != nil && !n.node.Spec.Unschedulable })
+	if len(open) == 0 || p.stalled() || p.now.Before(p.memory.nextSurvey) {
+		return nil
+	}
+	// An open static pool's pods go to the replacement that the pool has room for.
+	fits, unsure := lo.FilterReject(open, func(n *node, _ int) bool { return n.pool.refills() })
+	if len(unsure) > 0 {
+		plan, err := p.simulate(ctx, unsure)
+		if err != nil {
+			return err
+		}
+		stuck := false
+		for _, n := range unsure {
+			if len(misfitsOf(n, plan)) == 0 {
+				fits = append(fits, n)
+			} else {
+				stuck = true
+			}
+		}
+		if stuck {
+			p.memory.nextSurvey = p.now.Add(surveyInterval)
+		}
+	}
+	wanted := sets.New(fits...)
+	return p.freeze(ctx, wanted.Has)
+}
+
+// chooseForReplacement returns the next batch, with the plan for those of its nodes that are not replaced one for one.
+func (p *pass) chooseForReplacement(ctx context.Context, q quota) ([]*node, simulation.Plan, error) {
+	// Each node is judged on its own here. With somewhere to go, any number of pods can pass a budget in turn.
+	candidates := p.those(func(n *node) bool { return isFree(n) && !neverRegistered(n) && p.mayGo(n) })
+	slices.SortStableFunc(candidates, func(a, b *node) int {
+		return p.memory.rejected[a.claim.Name].Compare(p.memory.rejected[b.claim.Name])
+	})
+	try := p.trial(ctx, true)
+	members, plan, err := gather(candidates, q, func(nodes []*node) (simulation.Plan, []*node, error) {
+		if nodes = lo.Reject(nodes, func(n *node, _ int) bool { return n.pool.refills() }); len(nodes) == 0 {
+			return simulation.Plan{}, nil, nil
+		}
+		return try(nodes)
+	})
+	if fewer := withinWorkloadLimit(members); len(fewer) < len(members) {
+		return fewer, simulation.Plan{}, err // The next pass plans for them.
+	}
+	return members, plan, err
+}
