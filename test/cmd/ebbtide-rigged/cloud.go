@@ -1,0 +1,46 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	kwokv1alpha1 "sigs.k8s.io/karpenter/kwok/apis/v1alpha1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
+
+	"github.com/ebbtide-k8s/ebbtide/test/rig"
+)
+
+type faultyCloud struct {
+	cloudprovider.CloudProvider
+	client client.Reader
+	rig    func() *rig.Rig
+}
+
+func (c faultyCloud) Create(ctx context.Context, claim *karpv1.NodeClaim) (*karpv1.NodeClaim, error) {
+	zones := scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...).Get(corev1.LabelTopologyZone)
+	matches := func(l rig.Launches) bool {
+		return (l.Pool == "" || l.Pool == claim.Labels[karpv1.NodePoolLabelKey]) && (l.Zone == "" || (zones.Len() == 1 && zones.Has(l.Zone)))
+	}
+	switch r := c.rig(); {
+	case slices.ContainsFunc(r.NoCapacity, matches):
+		return nil, cloudprovider.NewInsufficientCapacityError(errors.New("the rigged cloud has no capacity"))
+	case slices.ContainsFunc(r.Throttled, matches):
+		return nil, errors.New("the rigged cloud is throttling")
+	default:
+		return c.CloudProvider.Create(ctx, claim)
+	}
+}
+
+// GetInstanceTypes has none for a NodeClass that is being deleted, as on AWS.
+func (c faultyCloud) GetInstanceTypes(ctx context.Context, pool *karpv1.NodePool) ([]*cloudprovider.InstanceType, error) {
+	class := &kwokv1alpha1.KWOKNodeClass{}
+	if err := c.client.Get(ctx, client.ObjectKey{Name: pool.Spec.Template.Spec.NodeClassRef.Name}, class); err != nil || !class.DeletionTimestamp.IsZero() {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return c.CloudProvider.GetInstanceTypes(ctx, pool)
+}

@@ -1,0 +1,172 @@
+package suites
+
+import (
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	kwokv1alpha1 "sigs.k8s.io/karpenter/kwok/apis/v1alpha1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+// defaultInstanceType has 2 CPUs, of which 1900m are allocatable.
+const defaultInstanceType = "c-2x-amd64-linux"
+
+func nodeClass(name string) *kwokv1alpha1.KWOKNodeClass {
+	return &kwokv1alpha1.KWOKNodeClass{ObjectMeta: metav1.ObjectMeta{Name: name}}
+}
+
+// slowNodeClass is a class whose nodes take this long to register.
+func slowNodeClass(name string, boot time.Duration) *kwokv1alpha1.KWOKNodeClass {
+	class := nodeClass(name)
+	class.Spec.NodeRegistrationDelay = metav1.Duration{Duration: boot}
+	return class
+}
+
+type poolOption func(*karpv1.NodePool)
+
+// nodePool is a dynamic pool of on-demand 2-CPU nodes that never consolidates and has a budget of 100%.
+func nodePool(name string, opts ...poolOption) *karpv1.NodePool {
+	pool := &karpv1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	pool.Spec.Template.Spec.NodeClassRef = &karpv1.NodeClassReference{Group: "karpenter.kwok.sh", Kind: "KWOKNodeClass", Name: "default"}
+	pool.Spec.Template.Spec.ExpireAfter = karpv1.MustParseNillableDuration("Never")
+	pool.Spec.Disruption.ConsolidateAfter = karpv1.MustParseNillableDuration("Never")
+	defaults := []poolOption{
+		requiring(corev1.LabelInstanceTypeStable, defaultInstanceType),
+		requiring(karpv1.CapacityTypeLabelKey, karpv1.CapacityTypeOnDemand),
+		withBudget("100%"),
+	}
+	for _, opt := range append(defaults, opts...) {
+		opt(pool)
+	}
+	return pool
+}
+
+// annotated sets one annotation.
+func annotated(key, value string) poolOption {
+	return func(pool *karpv1.NodePool) { metav1.SetMetaDataAnnotation(&pool.ObjectMeta, key, value) }
+}
+
+// requiring sets the pool's requirement for a key.
+func requiring(key string, values ...string) poolOption {
+	return func(pool *karpv1.NodePool) {
+		requirement := karpv1.NodeSelectorRequirementWithMinValues{Key: key, Operator: corev1.NodeSelectorOpIn, Values: values}
+		for i, existing := range pool.Spec.Template.Spec.Requirements {
+			if existing.Key == key {
+				pool.Spec.Template.Spec.Requirements[i] = requirement
+				return
+			}
+		}
+		pool.Spec.Template.Spec.Requirements = append(pool.Spec.Template.Spec.Requirements, requirement)
+	}
+}
+
+func withBudget(nodes string) poolOption {
+	return func(pool *karpv1.NodePool) { pool.Spec.Disruption.Budgets = []karpv1.Budget{{Nodes: nodes}} }
+}
+
+func withReplicas(replicas int64) poolOption {
+	return func(pool *karpv1.NodePool) { pool.Spec.Replicas = &replicas }
+}
+
+func withClass(name string) poolOption {
+	return func(pool *karpv1.NodePool) { pool.Spec.Template.Spec.NodeClassRef.Name = name }
+}
+
+func withLimit(name corev1.ResourceName, quantity string) poolOption {
+	return func(pool *karpv1.NodePool) { pool.Spec.Limits = karpv1.Limits{name: resource.MustParse(quantity)} }
+}
+
+// consolidating makes the pool consolidate at once, under the given policy.
+func consolidating(policy karpv1.ConsolidationPolicy) poolOption {
+	return func(pool *karpv1.NodePool) {
+		pool.Spec.Disruption.ConsolidationPolicy = policy
+		pool.Spec.Disruption.ConsolidateAfter = karpv1.MustParseNillableDuration("0s")
+	}
+}
+
+type podOption func(*corev1.PodTemplateSpec)
+
+// podTemplate is a pod labelled app=name. It asks for one CPU, so a default node holds one such pod.
+func podTemplate(name string, opts ...podOption) corev1.PodTemplateSpec {
+	template := corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": name}},
+		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app"}}, TerminationGracePeriodSeconds: new(int64(1))},
+	}
+	for _, opt := range append([]podOption{requesting("1")}, opts...) {
+		opt(&template)
+	}
+	return template
+}
+
+func requesting(cpu string) podOption {
+	return func(template *corev1.PodTemplateSpec) {
+		template.Spec.Containers[0].Resources.Requests = corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu)}
+	}
+}
+
+func selecting(key, value string) podOption {
+	return func(template *corev1.PodTemplateSpec) {
+		if template.Spec.NodeSelector == nil {
+			template.Spec.NodeSelector = map[string]string{}
+		}
+		template.Spec.NodeSelector[key] = value
+	}
+}
+
+func podAnnotated(key, value string) podOption {
+	return func(template *corev1.PodTemplateSpec) { metav1.SetMetaDataAnnotation(&template.ObjectMeta, key, value) }
+}
+
+func doNotDisrupt() podOption { return podAnnotated(karpv1.DoNotDisruptAnnotationKey, "true") }
+
+// boundTo skips the scheduler.
+func boundTo(node string) podOption {
+	return func(template *corev1.PodTemplateSpec) { template.Spec.NodeName = node }
+}
+
+func inDefault(name string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: name}
+}
+
+func appSelector(name string) *metav1.LabelSelector {
+	return &metav1.LabelSelector{MatchLabels: map[string]string{"app": name}}
+}
+
+func deployment(name string, replicas int32, opts ...podOption) *appsv1.Deployment {
+	return &appsv1.Deployment{
+		ObjectMeta: inDefault(name),
+		Spec:       appsv1.DeploymentSpec{Replicas: &replicas, Selector: appSelector(name), Template: podTemplate(name, opts...)},
+	}
+}
+
+func barePod(name string, opts ...podOption) *corev1.Pod {
+	template := podTemplate(name, opts...)
+	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+	pod.Namespace, pod.Name = metav1.NamespaceDefault, name
+	return pod
+}
+
+func minAvailable(name, app string, pods int32) *policyv1.PodDisruptionBudget {
+	return &policyv1.PodDisruptionBudget{
+		ObjectMeta: inDefault(name),
+		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: appSelector(app), MinAvailable: new(intstr.FromInt32(pods))},
+	}
+}
+
+func maxUnavailable(name, app string, pods int32) *policyv1.PodDisruptionBudget {
+	return &policyv1.PodDisruptionBudget{
+		ObjectMeta: inDefault(name),
+		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: appSelector(app), MaxUnavailable: new(intstr.FromInt32(pods))},
+	}
+}
+
+func retirement(name string, spec v1alpha1.NodeRetirementSpec) *v1alpha1.NodeRetirement {
+	return &v1alpha1.NodeRetirement{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec}
+}

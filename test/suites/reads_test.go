@@ -1,0 +1,140 @@
+package suites
+
+import (
+	"slices"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/internal/protection"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+// These read the API server. Poll one with Eventually(claimsOf).WithArguments("pool").
+
+// claimsOf lists a pool's NodeClaims, terminating ones included, the oldest first.
+func claimsOf(pool string) []*karpv1.NodeClaim {
+	GinkgoHelper()
+	claims, err := pools.Claims(ctx, kube, pool)
+	Expect(err).NotTo(HaveOccurred())
+	slices.SortStableFunc(claims, func(a, b *karpv1.NodeClaim) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	return claims
+}
+
+func nodesOf(pool string) []*corev1.Node {
+	GinkgoHelper()
+	nodes, err := pools.ListNodes(ctx, kube, client.MatchingLabels{karpv1.NodePoolLabelKey: pool})
+	Expect(err).NotTo(HaveOccurred())
+	return nodes
+}
+
+// cordonedNodes names the cordoned nodes of all pools.
+func cordonedNodes() []string {
+	GinkgoHelper()
+	nodes, err := pools.ListNodes(ctx, kube)
+	Expect(err).NotTo(HaveOccurred())
+	return lo.FilterMap(nodes, func(node *corev1.Node, _ int) (string, bool) { return node.Name, node.Spec.Unschedulable })
+}
+
+func podsOf(app string) []*corev1.Pod {
+	GinkgoHelper()
+	pods, err := pools.ListPods(ctx, kube, client.MatchingLabels{"app": app})
+	Expect(err).NotTo(HaveOccurred())
+	return pods
+}
+
+func serving(pod *corev1.Pod) bool { return pod.DeletionTimestamp.IsZero() && protection.Ready(pod) }
+
+func readyPods(app string) int {
+	GinkgoHelper()
+	return lo.CountBy(podsOf(app), serving)
+}
+
+// stateOf is a pool's status, or the zero value while it has no PoolState.
+func stateOf(pool string) v1alpha1.PoolStateStatus {
+	GinkgoHelper()
+	state := &v1alpha1.PoolState{}
+	Expect(client.IgnoreNotFound(kube.Get(ctx, client.ObjectKey{Name: pool}, state))).To(Succeed())
+	return state.Status
+}
+
+// statusOf is a run's status, or the zero value if there is no such run.
+func statusOf(run string) v1alpha1.NodeRetirementStatus {
+	GinkgoHelper()
+	found := &v1alpha1.NodeRetirement{}
+	if run != "" {
+		Expect(client.IgnoreNotFound(kube.Get(ctx, client.ObjectKey{Name: run}, found))).To(Succeed())
+	}
+	return found.Status
+}
+
+// runsOf lists the runs whose scope names the pool, the oldest first.
+func runsOf(pool string) []v1alpha1.NodeRetirement {
+	GinkgoHelper()
+	var list v1alpha1.NodeRetirementList
+	Expect(kube.List(ctx, &list)).To(Succeed())
+	slices.SortStableFunc(list.Items, func(a, b v1alpha1.NodeRetirement) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	return lo.Filter(list.Items, func(run v1alpha1.NodeRetirement, _ int) bool { return run.Spec.Scope.NodePoolName == pool })
+}
+
+// eventsOn returns "Reason: message" for each event on this very object.
+func eventsOn(obj client.Object) []string {
+	GinkgoHelper()
+	var list corev1.EventList
+	Expect(kube.List(ctx, &list, client.MatchingFields{"involvedObject.uid": string(obj.GetUID())})).To(Succeed())
+	return lo.Map(list.Items, func(event corev1.Event, _ int) string { return event.Reason + ": " + event.Message })
+}
+
+func names[T client.Object](objects []T) []string {
+	return lo.Map(objects, func(obj T, _ int) string { return obj.GetName() })
+}
+
+func eventuallyPhase(pool string, phase v1alpha1.PoolPhase) {
+	GinkgoHelper()
+	Eventually(stateOf).WithArguments(pool).Should(HaveField("Phase", phase))
+}
+
+func eventuallyReady(app string, pods int) {
+	GinkgoHelper()
+	Eventually(readyPods).WithArguments(app).Should(Equal(pods))
+}
+
+// eventuallyNodes waits until the pool has exactly this many NodeClaims, all initialized and none terminating.
+func eventuallyNodes(pool string, count int) []*karpv1.NodeClaim {
+	GinkgoHelper()
+	var claims []*karpv1.NodeClaim
+	Eventually(func(g Gomega) {
+		claims = claimsOf(pool)
+		g.Expect(names(claims)).To(HaveLen(count))
+		for _, claim := range claims {
+			g.Expect(pools.Is(claim, karpv1.ConditionTypeInitialized) && claim.DeletionTimestamp.IsZero()).To(BeTrue(), "%s is not in service", claim.Name)
+		}
+	}).Should(Succeed())
+	return claims
+}
+
+// expectNoMarks waits until no Node or NodeClaim carries a mark of a run, and no node is cordoned by one.
+func expectNoMarks() {
+	GinkgoHelper()
+	Eventually(func(g Gomega) {
+		claims, err := pools.ListClaims(ctx, kube)
+		g.Expect(err).NotTo(HaveOccurred())
+		nodes, err := pools.ListNodes(ctx, kube)
+		g.Expect(err).NotTo(HaveOccurred())
+		var objects []client.Object
+		for _, claim := range claims {
+			objects = append(objects, claim)
+		}
+		for _, node := range nodes {
+			objects = append(objects, node)
+		}
+		for _, obj := range objects {
+			g.Expect(lo.Keys(obj.GetLabels(), obj.GetAnnotations())).NotTo(ContainElement(HavePrefix(v1alpha1.Group)), "on %s", obj.GetName())
+		}
+	}).Should(Succeed())
+}
