@@ -69,6 +69,12 @@ func printable(text string) string {
 
 // nearest returns the candidate most like the word, the first of them in a tie.
 func nearest[T ~string](word string, candidates []T) T {
+	best, _ := likeness(word, candidates)
+	return best
+}
+
+// likeness is nearest, with how alike the two are, from 0 to 1.
+func likeness[T ~string](word string, candidates []T) (T, float64) {
 	letters := func(s string) []string { return strings.Split(fold(s), "") }
 	matcher := difflib.NewMatcher(nil, letters(shorten(word, 64)))
 	best, bestRatio := candidates[0], 0.0
@@ -78,5 +84,5 @@ func nearest[T ~string](word string, candidates []T) T {
 			best, bestRatio = candidate, ratio
 		}
 	}
-	return best
+	return best, bestRatio
 }

@@ -74,8 +74,33 @@ func resolve(pool *karpv1.NodePool, entry, cluster layer) *Policy {
 		maps.Copy(texts, stronger)
 	}
 	p := interpret(texts)
-	p.Problems = append(p.Problems, unknownAnnotations(pool)...)
+	problems, misspelled := unknownAnnotations(pool)
+	p.Problems = append(p.Problems, problems...)
+	for _, s := range misspelled {
+		if !own.has(s) {
+			p.distrust(s)
+		}
+	}
 	return p
+}
+
+// distrust treats a setting whose key was misspelled as if its value were invalid. Merely ignoring it would remove
+// nodes: a schedule would run in the wrong zone, or a drain would take every node at once.
+func (p *Policy) distrust(s *setting) {
+	switch s {
+	case disableCron, enableCron, timezone, disabledDates:
+		p.schedule = nil
+	case overrideState, overrideUntil:
+		p.override, p.badOverride = nil, true
+	case drainFirst:
+		p.DrainFirst = DrainFirstInvalid
+	case batchSize:
+		p.BadBatchSize = true
+	case cooldown, cooldownExempt:
+		p.BadCooldown = true
+	case victimOrder:
+		p.VictimOrder, p.BadOrder = nil, true
+	}
 }
 
 func annotationsOf(pool *karpv1.NodePool) layer {
@@ -89,8 +114,11 @@ func annotationsOf(pool *karpv1.NodePool) layer {
 	return own
 }
 
-func unknownAnnotations(pool *karpv1.NodePool) []Problem {
-	var problems []Problem
+// misspellingLikeness is how alike an unknown key and a real one must be for the one to be taken for the other.
+const misspellingLikeness = 0.75
+
+// unknownAnnotations reports the pool's unknown keys, and returns the settings that they look like misspellings of.
+func unknownAnnotations(pool *karpv1.NodePool) (problems []Problem, misspelled []*setting) {
 	for key, value := range pool.Annotations {
 		// The API server allows capitals in an annotation's prefix.
 		if strings.HasPrefix(strings.ToLower(key), annotationPrefix) && !slices.Contains(annotationKeys, key) {
@@ -98,8 +126,13 @@ func unknownAnnotations(pool *karpv1.NodePool) []Problem {
 		}
 	}
 	slices.SortFunc(problems, func(a, b Problem) int { return strings.Compare(a.Key, b.Key) })
+	names := keysOf(func(s *setting) string { return strings.TrimPrefix(s.annotation, annotationPrefix) })
 	for i := range min(len(problems), maxAlike) {
-		problems[i].Message = fmt.Sprintf("unknown annotation, ignored; the nearest real one is %s", nearest(problems[i].Key, annotationKeys))
+		name, ratio := likeness(problems[i].Key[len(annotationPrefix):], names)
+		problems[i].Message = fmt.Sprintf("unknown annotation; the nearest real one is %s%s", annotationPrefix, name)
+		if ratio >= misspellingLikeness {
+			misspelled = append(misspelled, allSettings[slices.IndexFunc(allSettings, func(s *setting) bool { return s.name == name })])
+		}
 	}
-	return capped(problems)
+	return capped(problems), misspelled
 }
