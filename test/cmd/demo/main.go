@@ -1,0 +1,49 @@
+// Command demo narrates Ebbtide at work on a local cluster, and checks what it narrates.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/ebbtide-k8s/ebbtide/test/environment"
+)
+
+func main() {
+	if err := run(); err != nil {
+		fmt.Fprintln(os.Stderr, "\nThe demo failed:", err)
+		os.Exit(1)
+	}
+}
+
+func run() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+
+	binary, err := environment.Binary("ebbtide-kwok")
+	if err != nil {
+		return err
+	}
+	s := &stage{began: time.Now()}
+	s.say("Starting etcd, the Kubernetes control plane and kwok on loopback, then ebbtide-kwok.")
+	if s.cluster, err = environment.Start(ctx, environment.Options{}); err != nil {
+		return err
+	}
+	defer s.cluster.Stop()
+	if s.controller, err = s.cluster.StartController(ctx, environment.ControllerOptions{Binary: binary}); err != nil {
+		return err
+	}
+	for _, act := range [][]step{scheduleAct(s), decommissionAct(s), retirementAct(s)} {
+		for _, next := range act {
+			if err := next(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	fmt.Println()
+	s.say("Done. `make cluster` starts the same cluster for you to explore.")
+	return nil
+}

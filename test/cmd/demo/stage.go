@@ -1,0 +1,116 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/ebbtide-k8s/ebbtide/test/environment"
+)
+
+const (
+	pollInterval = 250 * time.Millisecond
+	// patience bounds each wait. The longest is for a cron's minute to come round.
+	patience = 2 * time.Minute
+)
+
+// step is one thing that the demo does, shows or waits for.
+type step func(context.Context) error
+
+// stage is the cluster that the demo plays on.
+type stage struct {
+	cluster    *environment.Cluster
+	controller *environment.Process
+	began      time.Time
+}
+
+func (s *stage) say(format string, args ...any) {
+	elapsed := int(time.Since(s.began).Seconds())
+	fmt.Printf("[%d:%02d] %s\n", elapsed/60, elapsed%60, fmt.Sprintf(format, args...))
+}
+
+func (s *stage) title(text string) step {
+	return func(context.Context) error {
+		fmt.Printf("\n%s\n%s\n", text, strings.Repeat("=", len(text)))
+		return nil
+	}
+}
+
+func (s *stage) narrate(text string) step {
+	return func(context.Context) error {
+		s.say("%s", text)
+		return nil
+	}
+}
+
+// apply applies files from examples/.
+func (s *stage) apply(files ...string) step {
+	return func(ctx context.Context) error {
+		root, err := environment.RepositoryRoot()
+		if err != nil {
+			return err
+		}
+		for _, file := range files {
+			manifest, err := os.ReadFile(filepath.Join(root, "examples", file))
+			if err != nil {
+				return err
+			}
+			fmt.Println("       $ kubectl apply -f examples/" + file)
+			if err := s.cluster.Apply(ctx, manifest); err != nil {
+				return fmt.Errorf("applying examples/%s, %w", file, err)
+			}
+		}
+		return nil
+	}
+}
+
+// kubectl runs a command and shows it with its output.
+func (s *stage) kubectl(args ...string) step {
+	return func(ctx context.Context) error {
+		fmt.Print("       $ kubectl")
+		for _, arg := range args {
+			if strings.Contains(arg, " ") {
+				arg = "'" + arg + "'"
+			}
+			fmt.Print(" ", arg)
+		}
+		fmt.Println()
+		out, err := s.cluster.Kubectl(ctx, args...)
+		for line := range strings.Lines(out) {
+			fmt.Println("        ", strings.TrimRight(line, " \n"))
+		}
+		return err
+	}
+}
+
+// await narrates each change in what describe says of the cluster, until done accepts it or returns an error.
+func (s *stage) await(what string, describe func(view) string, done func(view) (bool, error)) step {
+	return func(ctx context.Context) error {
+		deadline, last := time.After(patience), ""
+		for {
+			v, err := look(ctx, s.cluster.Client)
+			if err != nil {
+				return err
+			}
+			if now := describe(v); now != last {
+				s.say("  %s", now)
+				last = now
+			}
+			if ok, err := done(v); ok || err != nil {
+				return err
+			}
+			select {
+			case <-time.After(pollInterval):
+			case <-ctx.Done():
+				return ctx.Err()
+			case <-s.controller.Done():
+				return fmt.Errorf("the controller exited; %s", s.controller.LogTail())
+			case <-deadline:
+				return fmt.Errorf("waited %s for %s; %s", patience, what, s.controller.LogTail())
+			}
+		}
+	}
+}
