@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+	"sigs.k8s.io/karpenter/pkg/events"
 )
 
 // Karpenter builds no scheduler without a dynamic pool, even when other nodes have room. So the Simulator's Provisioner
@@ -51,3 +52,10 @@ func (p placeholderProvider) GetInstanceTypes(ctx context.Context, pool *karpv1.
 	}
 	return p.CloudProvider.GetInstanceTypes(ctx, pool)
 }
+
+// Silent is the recorder for the Simulator's Provisioner, which would otherwise warn of the placeholder's lack of
+// instance types. Karpenter's own provisioner publishes the events about real pools and pods.
+type Silent struct{}
+
+// Publish implements events.Recorder.
+func (Silent) Publish(...events.Event) {}

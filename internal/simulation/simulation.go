@@ -59,6 +59,8 @@ type Plan struct {
 	Launches []*scheduling.NodeClaim
 	// Booting names the NodeClaims, not yet initialized, that the pods count on.
 	Booting []string
+	// hosts holds the provider IDs of the existing nodes that the pods count on.
+	hosts []string
 }
 
 // Run simulates the removal of the nodes with these provider IDs. The cluster state must be synced.
@@ -136,7 +138,14 @@ func (p *Plan) read(results scheduling.Results, ours sets.Set[types.UID]) {
 		}
 		p.Misfits[pod.UID] = err
 	}
+	unplaced := ours.Clone()
+	place := func(pods []*corev1.Pod) {
+		for _, pod := range pods {
+			unplaced.Delete(pod.UID)
+		}
+	}
 	for _, claim := range results.NewNodeClaims {
+		place(claim.Pods)
 		if slices.ContainsFunc(claim.Pods, isOurs) {
 			p.Launches = append(p.Launches, claim)
 			for _, pod := range claim.Pods {
@@ -145,9 +154,26 @@ func (p *Plan) read(results scheduling.Results, ours sets.Set[types.UID]) {
 		}
 	}
 	for _, node := range results.ExistingNodes {
-		if !node.Initialized() && slices.ContainsFunc(node.Pods, isOurs) {
+		if place(node.Pods); !slices.ContainsFunc(node.Pods, isOurs) {
+			continue
+		}
+		p.hosts = append(p.hosts, node.ProviderID())
+		if !node.Initialized() {
 			p.Booting = append(p.Booting, node.NodeClaim.Name)
 		}
+	}
+	// Karpenter leaves a pod out of the simulation, with no error, if it cannot tell where its volumes may attach.
+	for uid := range unplaced {
+		if p.Misfits[uid] == nil {
+			p.Misfits[uid] = errors.New("the topology of its volumes could not be read")
+		}
+	}
+}
+
+// Nominate keeps Karpenter's consolidation, for a short while, off the existing nodes that the plan counts on.
+func (s *Simulator) Nominate(ctx context.Context, plan Plan) {
+	for _, providerID := range plan.hosts {
+		s.cluster.NominateNodeForPod(ctx, providerID)
 	}
 }
 

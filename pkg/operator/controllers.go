@@ -6,7 +6,6 @@ import (
 
 	"github.com/awslabs/operatorpkg/controller"
 	"github.com/awslabs/operatorpkg/option"
-	"k8s.io/apimachinery/pkg/util/uuid"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 	corecontrollers "sigs.k8s.io/karpenter/pkg/controllers"
@@ -84,7 +83,8 @@ func (o *Operator) newParts(ctx context.Context, provider cloudprovider.CloudPro
 		devices:     deviceallocation.NewController(kube),
 		virtualPods: virtualpods.NewVirtualPodCache(kube),
 	}
-	p.Provisioner = provisioning.NewProvisioner(p.gated, p.Recorder, provider, p.Cluster, p.batchClock, p.devices, p.virtualPods)
+	p.Provisioner = provisioning.NewProvisioner(p.batchClock.Observe(p.gated), p.Recorder, provider, p.Cluster, p.batchClock, p.devices, p.virtualPods)
+	p.batchClock.Provisioner = p.Provisioner
 	p.Queue = coredisruption.NewQueue(kube, p.Recorder, p.Cluster, o.Clock, p.Provisioner)
 	p.Ledger = cooldown.Ledger{Client: kube, Live: o.GetAPIReader(), Clock: o.clock, Disrupting: p.Queue.HasAny}
 	p.Ranker = victim.Ranker{Cache: kube, Clock: o.Clock, Disrupting: p.Queue.HasAny}
@@ -114,17 +114,13 @@ func (o *Operator) standIns(p parts) []controller.Controller {
 
 func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 	recorder, progress := o.recorder("ebbtide"), o.recorder("ebbtide-progress")
-	wake := func() {
-		p.batchClock.Hurry()
-		p.Provisioner.Trigger(uuid.NewUUID())
-	}
 	executorClient := fresh.NewClient(p.Client)
 	simulator := simulation.New(nodepoolschedule.Gate(executorClient, o.settings), p.Provider, p.Cluster,
 		func(kube client.Client, provider cloudprovider.CloudProvider) *provisioning.Provisioner {
-			return provisioning.NewProvisioner(kube, p.Recorder, provider, p.Cluster, o.Clock, p.devices, p.virtualPods)
+			return provisioning.NewProvisioner(kube, simulation.Silent{}, provider, p.Cluster, o.Clock, p.devices, p.virtualPods)
 		})
 	return []controller.Controller{
-		nodepoolschedule.NewController(p.Client, o.clock, p.Provider, o.settings, wake),
+		nodepoolschedule.NewController(p.Client, o.clock, p.Provider, o.settings, p.batchClock.Wake),
 		&nodepoolschedule.WaitingPods{Client: p.Client, Clock: o.clock, Provider: p.Provider, Settings: o.settings, Recorder: recorder},
 		&decommission.Controller{Client: fresh.NewClient(p.Client), Live: o.GetAPIReader(), Clock: o.clock, Provider: p.Provider, Settings: o.settings},
 		cooldown.NewController(p.Ledger, o.settings),

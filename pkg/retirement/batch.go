@@ -19,6 +19,8 @@ import (
 const (
 	// bootTimeout is how long a batch waits for its capacity. Karpenter itself waits 15 minutes for a node to register.
 	bootTimeout = 20 * time.Minute
+	// restartGrace lets a new process catch up before it judges a boot: no node is initialized while the controller is down.
+	restartGrace = 2 * time.Minute
 	// mostLaunches is how often one batch may launch. More would mean that its nodes come up unlike what was planned.
 	mostLaunches = 3
 	firstBackoff = 10 * time.Second
@@ -52,7 +54,7 @@ func (p *pass) advanceBatch(ctx context.Context) error {
 	if err := p.releaseReplacements(ctx, p.run.Name, lo.SomeBy(p.nodes, isTaken)); err != nil {
 		return err
 	}
-	p.run.Status.Batch, p.again = nil, true
+	p.run.Status.Batch, p.run.Status.BlockedSince, p.again = nil, nil, true
 	return nil
 }
 
@@ -74,7 +76,7 @@ func (p *pass) prepare(ctx context.Context, members []*node) error {
 		return nil
 	}
 	if !p.deps.Cluster.Synced(ctx) || p.stateShowsLostReplacement() {
-		if p.wait = awaitingState; p.elapsed(&batch.StartedAt, bootTimeout) {
+		if p.wait = awaitingState; p.bootOverdue() {
 			return p.setBack(ctx, members, cmp.Or(failure, awaitingState.message))
 		}
 		return nil
@@ -105,11 +107,12 @@ func (p *pass) prepare(ctx context.Context, members []*node) error {
 
 // proceed launches what the plan lacks, or waits for what it counts on, or takes the members.
 func (p *pass) proceed(ctx context.Context, members []*node, plan simulation.Plan) error {
+	p.deps.Simulator.Nominate(ctx, plan)
 	if err := p.launch(ctx, plan.Launches); err != nil || len(plan.Launches) > 0 {
 		return err
 	}
 	if len(plan.Booting) > 0 {
-		if p.wait = awaitingBoot(plan.Booting); p.elapsed(&p.run.Status.Batch.StartedAt, bootTimeout) {
+		if p.wait = awaitingBoot(plan.Booting); p.bootOverdue() {
 			return p.setBack(ctx, members, fmt.Sprintf("NodeClaim %s did not initialize in time", plan.Booting[0]))
 		}
 		return nil
@@ -133,7 +136,7 @@ func (p *pass) proceed(ctx context.Context, members []*node, plan simulation.Pla
 	if len(confirmed) == 0 {
 		return nil
 	}
-	if err := p.noteWorkloads(ctx, confirmed); err != nil {
+	if err := p.noteWorkloads(ctx, confirmed, movableIn(plan)); err != nil {
 		return err
 	}
 	status := &p.run.Status
@@ -143,6 +146,10 @@ func (p *pass) proceed(ctx context.Context, members []*node, plan simulation.Pla
 	}
 	clear(p.memory.rejected)
 	return p.take(ctx, confirmed)
+}
+
+func (p *pass) bootOverdue() bool {
+	return p.elapsed(&p.run.Status.Batch.StartedAt, bootTimeout) && p.now.Sub(p.memory.since) >= restartGrace
 }
 
 func awaitingBoot(names []string) wait {

@@ -83,6 +83,10 @@ type memory struct {
 	// rejected holds, by NodeClaim, when a node was last turned down for a batch.
 	rejected   map[string]time.Time
 	nextSurvey time.Time
+	// nextSearch is when, on Karpenter's clock, to simulate again for a run none of whose nodes could move.
+	nextSearch time.Time
+	// since is when this process first worked on the run.
+	since      time.Time
 	cordonedAt time.Time
 }
 
@@ -156,7 +160,7 @@ func (c *Controller) keepOrPrune(ctx context.Context, run *v1alpha1.NodeRetireme
 
 func (c *Controller) memoryOf(run string) *memory {
 	if c.memories[run] == nil {
-		c.memories[run] = &memory{misfits: map[string][]v1alpha1.Blocker{}, rejected: map[string]time.Time{}}
+		c.memories[run] = &memory{misfits: map[string][]v1alpha1.Blocker{}, rejected: map[string]time.Time{}, since: c.deps.Clock.Now()}
 	}
 	return c.memories[run]
 }

@@ -71,7 +71,11 @@ func (p *pass) advance(ctx context.Context) error {
 	if err := p.observe(ctx); err != nil {
 		return err
 	}
-	if phase, why := p.outcome(stop); phase != "" {
+	expecting, err := p.expectsPods(ctx)
+	if err != nil {
+		return err
+	}
+	if phase, why := p.outcome(stop); phase != "" && !expecting {
 		return p.finish(ctx, phase, why)
 	}
 	if p.run.Spec.Mode == v1alpha1.ModeRemove {

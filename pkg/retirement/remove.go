@@ -22,7 +22,7 @@ func (p *pass) remove(ctx context.Context) error {
 		status.Batch = nil
 	}
 	// When every node is to go at once, one that comes free later does not wait for the others.
-	p.looking = p.mayStartBatch() && (status.Batch == nil || int(status.BatchSize) >= len(status.Victims))
+	p.looking = p.mayStartBatch() && ((status.Batch == nil && !p.inheritsBatch()) || int(status.BatchSize) >= len(status.Victims))
 	var q quota
 	if p.looking {
 		var err error
@@ -51,6 +51,12 @@ func (p *pass) remove(ctx context.Context) error {
 		return err
 	}
 	return p.take(ctx, chosen)
+}
+
+// inheritsBatch reports whether a pool's own run must wait for nodes that were leaving before it began. Otherwise each
+// edit of the pool's settings, which starts a new run, would add a batch to the one that is draining.
+func (p *pass) inheritsBatch() bool {
+	return p.run.Origin() != "" && len(p.those(isTaken)) > 0 && !p.elapsed(p.run.Status.StartedAt, cooldown.LongestBatch)
 }
 
 // chooseForRemoval finds every waiting node's blockers, and returns the first nodes that may go within the quota.

@@ -16,8 +16,12 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
-// surveyInterval is how often nodes that were left uncordoned are looked at again.
-const surveyInterval = 30 * time.Second
+const (
+	// surveyInterval is how often nodes that were left uncordoned are looked at again.
+	surveyInterval = 30 * time.Second
+	// searchRest keeps a run whose pods fit nowhere, perhaps for days, to a tenth of the executor's time.
+	searchRest = 10
+)
 
 // awaitingState is the wait for Karpenter's picture of the cluster, which lacks any NodeClaim that has not launched.
 var awaitingState = wait{v1alpha1.RetirementLaunching, "waiting for every NodeClaim in the cluster to launch"}
@@ -55,12 +59,13 @@ func (p *pass) inBatch(n *node) bool {
 }
 
 // markBatch has Karpenter keep room for the batch's pods. That comes after the launch, or its provisioner would launch
-// for them too. An open static pool's nodes are never marked, for the pool would replace them a second time.
+// for them too. A static pool's nodes are not marked until they are taken: the pool would replace them a second
+// time if it is open, or the moment that its decommission is cancelled.
 func (p *pass) markBatch() {
 	marked := sets.New[string]()
 	for _, n := range p.those(p.inBatch) {
 		known := p.memory.marked.Has(n.providerID()) || p.provided || p.run.Status.Batch.Launches > 0
-		if n.stage == taken || (n.stage == waiting && known && !n.pool.refills()) {
+		if n.stage == taken || (n.stage == waiting && known && n.pool.Spec.Replicas == nil) {
 			marked.Insert(n.providerID())
 		}
 	}
@@ -79,6 +84,10 @@ func (p *pass) nextBatch(ctx context.Context) error {
 	q, err := p.newQuota(ctx)
 	if err != nil || len(p.those(isFree)) == 0 {
 		return err
+	}
+	if !p.elapsed(p.run.Status.StartedAt, cooldown.LongestBatch) {
+		// A run that supersedes another finds that one's batch still leaving.
+		q.total -= len(p.those(func(n *node) bool { return isTaken(n) && n.node != nil }))
 	}
 	if !p.deps.Cluster.Synced(ctx) {
 		p.wait = awaitingState
@@ -153,6 +162,11 @@ func (p *pass) chooseForReplacement(ctx context.Context, q quota) ([]*node, simu
 	slices.SortStableFunc(candidates, func(a, b *node) int {
 		return p.memory.rejected[a.claim.Name].Compare(p.memory.rejected[b.claim.Name])
 	})
+	began := p.deps.StockClock.Now()
+	allStuck := lo.EveryBy(candidates, func(n *node) bool { return len(p.memory.misfits[n.claim.Name]) > 0 })
+	if allStuck && began.Before(p.memory.nextSearch) {
+		return nil, simulation.Plan{}, nil
+	}
 	try := p.trial(ctx, true)
 	members, plan, err := gather(candidates, q, func(nodes []*node) (simulation.Plan, []*node, error) {
 		if nodes = lo.Reject(nodes, func(n *node, _ int) bool { return n.pool.refills() }); len(nodes) == 0 {
@@ -160,6 +174,11 @@ func (p *pass) chooseForReplacement(ctx context.Context, q quota) ([]*node, simu
 		}
 		return try(nodes)
 	})
+	p.memory.nextSearch = began.Add(searchRest * p.deps.StockClock.Since(began))
+	for _, n := range members {
+		// A later trial, with one node too many, may have left a member without a place.
+		p.memory.misfits[n.claim.Name] = misfitsOf(n, plan)
+	}
 	if fewer := withinWorkloadLimit(members); len(fewer) < len(members) {
 		return fewer, simulation.Plan{}, err // The next pass plans for them.
 	}

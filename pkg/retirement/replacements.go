@@ -58,7 +58,7 @@ func (p *pass) checkReplacements(ctx context.Context) (booting []string, failure
 	for _, claim := range p.replacements {
 		switch {
 		case pools.Is(claim, karpv1.ConditionTypeInitialized):
-		case p.elapsed(&batch.StartedAt, bootTimeout):
+		case p.bootOverdue():
 			failure = fmt.Sprintf("replacement %s did not initialize within %s", claim.Name, bootTimeout)
 			if err := p.deps.Client.Delete(ctx, claim.DeepCopy()); client.IgnoreNotFound(err) != nil {
 				return nil, "", fmt.Errorf("deleting nodeclaim %s, %w", claim.Name, err)

@@ -87,13 +87,18 @@ func (c census) ready(w v1alpha1.Workload) int32 {
 	return int32(lo.CountBy(c[w.UID], protection.Ready))
 }
 
-// noteWorkloads records how Ready the nodes' workloads are before any of their pods is evicted.
-func (p *pass) noteWorkloads(ctx context.Context, nodes []*node) error {
+// noteWorkloads records how Ready the nodes' workloads are before any of their pods is evicted. A pod that is forced
+// out with nowhere to go is not expected back.
+func (p *pass) noteWorkloads(ctx context.Context, nodes []*node, movable protection.Movable) error {
 	batch := p.run.Status.Batch
 	workloads := lo.FlatMap(nodes, func(n *node, _ int) []v1alpha1.Workload { return workloadsOf(n) })
 	c, err := p.takeCensus(ctx, workloads)
 	if err != nil {
 		return err
+	}
+	leaving := podsOf(nodes)
+	for owner, pods := range c {
+		c[owner] = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return leaving.Has(pod.UID) && !movable(pod) })
 	}
 	for i := range workloads {
 		workloads[i].Ready = c.ready(workloads[i])
@@ -128,6 +133,26 @@ func (p *pass) awaitWorkloads(ctx context.Context) (bool, error) {
 	if p.elapsed(batch.TakenAt, startupPatience) {
 		p.wait.phase = v1alpha1.RetirementBlocked
 		p.blockOnWorkloads(lacking[0])
+	}
+	return false, nil
+}
+
+// expectsPods reports whether a run whose nodes have gone should stay open a while, to shield a replacement that is
+// still empty. A StatefulSet creates its next pod only once the one before is Ready.
+func (p *pass) expectsPods(ctx context.Context) (bool, error) {
+	batch := p.run.Status.Batch
+	if batch == nil || batch.TakenAt == nil || p.elapsed(batch.TakenAt, startupPatience) ||
+		p.run.Spec.Cancel || lo.SomeBy(p.nodes, isWaiting) || lo.SomeBy(p.nodes, isTaken) {
+		return false, nil
+	}
+	for _, claim := range p.replacements {
+		node, err := pools.NodeOf(ctx, p.deps.Client, claim)
+		if err != nil {
+			return false, err
+		}
+		if used, err := p.used(ctx, p.deps.Client, node); err != nil || !used {
+			return err == nil, err
+		}
 	}
 	return false, nil
 }
