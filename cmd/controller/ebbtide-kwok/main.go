@@ -2,15 +2,10 @@
 package main
 
 import (
-	"fmt"
-	"os"
-
+	"github.com/ebbtide-k8s/ebbtide/internal/command"
 	"github.com/ebbtide-k8s/ebbtide/pkg/cloudprovider/kwok"
 )
 
 func main() {
-	if err := kwok.Run(); err != nil {
-		fmt.Fprintln(os.Stderr, "ebbtide-kwok:", err)
-		os.Exit(1)
-	}
+	command.Main("ebbtide-kwok", kwok.Run)
 }

@@ -1,0 +1,128 @@
+package cleanup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+// The marks go by name, not by prefix: a label that came from a pool's template would drift its node if it went.
+var (
+	labelMarks      = []string{v1alpha1.RetirementLabel, v1alpha1.ReplacementLabel}
+	annotationMarks = []string{v1alpha1.CordonedAnnotation, v1alpha1.BlockedSinceAnnotation}
+)
+
+// list takes a kind that is not installed for one that has no objects.
+func (c *cleaner) list(ctx context.Context, kinds string, list client.ObjectList) error {
+	if err := c.kube.List(ctx, list); err != nil && !meta.IsNoMatchError(err) && !apierrors.IsNotFound(err) {
+		return fmt.Errorf("listing %s, %w", kinds, err)
+	}
+	return nil
+}
+
+// cancelRuns keeps a later install from carrying out orders that everyone has forgotten.
+func (c *cleaner) cancelRuns(ctx context.Context) error {
+	var runs v1alpha1.NodeRetirementList
+	if err := c.list(ctx, "noderetirements", &runs); err != nil {
+		return err
+	}
+	return editEach(ctx, c, "noderetirement", runs.Items, func(run *v1alpha1.NodeRetirement) ([]string, error) {
+		if run.Spec.Cancel || run.Status.Phase.Finished() {
+			return nil, nil
+		}
+		run.Spec.Cancel = true
+		return []string{"cancel"}, nil
+	})
+}
+
+func (c *cleaner) unmarkClaims(ctx context.Context) error {
+	var claims karpv1.NodeClaimList
+	if err := c.list(ctx, "nodeclaims", &claims); err != nil {
+		return err
+	}
+	return editEach(ctx, c, "nodeclaim", claims.Items, func(claim *karpv1.NodeClaim) ([]string, error) {
+		return unmark(&claim.ObjectMeta), nil
+	})
+}
+
+func (c *cleaner) unmarkNodes(ctx context.Context) error {
+	var nodes corev1.NodeList
+	if err := c.list(ctx, "nodes", &nodes); err != nil {
+		return err
+	}
+	return editEach(ctx, c, "node", nodes.Items, func(node *corev1.Node) ([]string, error) {
+		var done []string
+		// A node that is being deleted goes whichever controller runs, so no pod should land on it.
+		if node.Spec.Unschedulable && node.Annotations[v1alpha1.CordonedAnnotation] != "" && node.DeletionTimestamp.IsZero() {
+			node.Spec.Unschedulable = false
+			done = append(done, "uncordon")
+		}
+		return append(done, unmark(&node.ObjectMeta)...), nil
+	})
+}
+
+func unmark(object *metav1.ObjectMeta) (done []string) {
+	drop := func(from map[string]string, keys []string) {
+		for _, key := range keys {
+			if _, ok := from[key]; ok {
+				delete(from, key)
+				done = append(done, "remove "+key)
+			}
+		}
+	}
+	drop(object.Labels, labelMarks)
+	drop(object.Annotations, annotationMarks)
+	return done
+}
+
+func (c *cleaner) releasePools(ctx context.Context) error {
+	var list karpv1.NodePoolList
+	if err := c.list(ctx, "nodepools", &list); err != nil {
+		return err
+	}
+	return editEach(ctx, c, "nodepool", list.Items, func(pool *karpv1.NodePool) ([]string, error) {
+		if err := c.checkReleasable(ctx, pool); err != nil {
+			return nil, err
+		}
+		if !controllerutil.RemoveFinalizer(pool, v1alpha1.DecommissionFinalizer) {
+			return nil, nil
+		}
+		return []string{"remove finalizer " + v1alpha1.DecommissionFinalizer}, nil
+	})
+}
+
+// checkPools fails if there is a pool that releasePools would refuse.
+func (c *cleaner) checkPools(ctx context.Context) error {
+	var list karpv1.NodePoolList
+	errs := []error{c.list(ctx, "nodepools", &list)}
+	for i := range list.Items {
+		if err := c.checkReleasable(ctx, &list.Items[i]); err != nil {
+			errs = append(errs, fmt.Errorf("checking nodepool %s, %w", list.Items[i].Name, err))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// checkReleasable refuses a pool whose nodes only the finalizer keeps from the garbage collector.
+func (c *cleaner) checkReleasable(ctx context.Context, pool *karpv1.NodePool) error {
+	if c.Force || pool.DeletionTimestamp.IsZero() || !controllerutil.ContainsFinalizer(pool, v1alpha1.DecommissionFinalizer) {
+		return nil
+	}
+	claims, err := pools.Owned(ctx, c.kube, pool)
+	if err != nil || len(claims) == 0 {
+		return err
+	}
+	return fmt.Errorf("it is being deleted and still has nodes (%d), which would all be drained at once without its finalizer; "+
+		"let Ebbtide finish, delete its NodeClaims at your own pace, or run cleanup with --force", len(claims))
+}
