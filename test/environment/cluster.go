@@ -29,6 +29,8 @@ type Options struct {
 	CRDs []*apiextensionsv1.CustomResourceDefinition
 	// SkipDefaultCRDs installs only CRDs, as on a cluster that has never seen Karpenter.
 	SkipDefaultCRDs bool
+	// StageFiles each hold a kwok Stage, which is played besides the default ones and replaces any of the same name.
+	StageFiles []string
 }
 
 // Cluster is a running control plane. Kubeconfig, Config and Client act as its administrator.
@@ -82,7 +84,7 @@ func (c *Cluster) start(ctx context.Context, options Options) error {
 	if err := c.installCRDs(ctx, options); err != nil {
 		return err
 	}
-	if err := errors.Join(c.startControllerManager(), c.startScheduler(), c.startKwok()); err != nil {
+	if err := errors.Join(c.startControllerManager(), c.startScheduler(), c.startKwok(options.StageFiles)); err != nil {
 		return err
 	}
 	return c.awaitControllerManager(ctx)

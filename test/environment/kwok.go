@@ -27,8 +27,8 @@ const (
 	PodDeleteDelayAnnotation = "pod-delete.stage.kwok.x-k8s.io/delay"
 )
 
-func (c *Cluster) startKwok() error {
-	stages, err := kwokStages()
+func (c *Cluster) startKwok(stageFiles []string) error {
+	stages, err := kwokStages(stageFiles)
 	if err != nil {
 		return fmt.Errorf("preparing kwok's stages, %w", err)
 	}
@@ -46,21 +46,17 @@ func (c *Cluster) startKwok() error {
 	)
 }
 
-// kwokStages returns kwok's own fast stages, changed to obey the pod annotations.
-func kwokStages() ([]byte, error) {
+// kwokStages returns kwok's own fast stages, changed to obey the pod annotations, and then those of the files.
+func kwokStages(files []string) ([]byte, error) {
 	tools, err := toolsDir()
 	if err != nil {
 		return nil, err
 	}
 	stages := map[string]map[string]any{}
 	for _, name := range []string{"node-initialize", "node-heartbeat-with-lease", "pod-ready", "pod-complete", "pod-delete"} {
-		manifest, err := os.ReadFile(filepath.Join(tools, "kwok-stages", name+".yaml"))
+		stage, err := readStage(filepath.Join(tools, "kwok-stages", name+".yaml"))
 		if err != nil {
 			return nil, fmt.Errorf(`%w: run "make tools"`, err)
-		}
-		var stage map[string]any
-		if err := yaml.Unmarshal(manifest, &stage); err != nil {
-			return nil, fmt.Errorf("parsing stage %s, %w", name, err)
 		}
 		stages[name] = stage
 	}
@@ -70,6 +66,13 @@ func kwokStages() ([]byte, error) {
 		delayBy(stages["pod-delete"], PodDeleteDelayAnnotation),
 	); err != nil {
 		return nil, err
+	}
+	for _, file := range files {
+		stage, err := readStage(file)
+		if err != nil {
+			return nil, err
+		}
+		stages[(&unstructured.Unstructured{Object: stage}).GetName()] = stage
 	}
 
 	var documents [][]byte
@@ -81,6 +84,18 @@ func kwokStages() ([]byte, error) {
 		documents = append(documents, document)
 	}
 	return bytes.Join(documents, []byte("---\n")), nil
+}
+
+func readStage(file string) (map[string]any, error) {
+	manifest, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	var stage map[string]any
+	if err := yaml.Unmarshal(manifest, &stage); err != nil {
+		return nil, fmt.Errorf("parsing %s, %w", file, err)
+	}
+	return stage, nil
 }
 
 func delayBy(stage map[string]any, annotation string) error {
