@@ -41,6 +41,8 @@ type lane struct {
 	keys       []v1alpha1.OrderKey
 	candidates []*stock.Candidate
 	facts      map[string]victim.Node
+	// paced is true if a cooldown follows whatever leaves for the method's reason.
+	paced bool
 }
 
 // first returns up to n candidates from the front.
@@ -95,6 +97,8 @@ const setbackMemory = 30 * time.Minute
 type setbacks map[string]time.Time
 
 func (s setbacks) tried(claim string) { s[claim] = time.Time{} }
+
+func (s setbacks) has(claim string) bool { return !s[claim].IsZero() }
 
 func (s setbacks) returned(claim string, now time.Time) {
 	if at, tried := s[claim]; tried && at.IsZero() {

@@ -22,7 +22,7 @@ func (s *steering) pathFor(m stock.Method) path {
 	case *stock.SingleNodeConsolidation:
 		return &inRotation{search: (&singleNode{steering: s, settled: settled{}}).search}
 	default:
-		return &inRotation{search: oneAtATime}
+		return &inRotation{search: s.drift}
 	}
 }
 
@@ -58,16 +58,6 @@ func (r *inRotation) choose(ctx context.Context, c choice) ([]stock.Command, err
 		}
 		if err != nil || len(commands) > 0 {
 			r.last = l.pool
-			return commands, err
-		}
-	}
-	return nil, nil
-}
-
-// oneAtATime offers a lane's candidates singly, until one can go.
-func oneAtATime(ctx context.Context, c choice, l lane) ([]stock.Command, error) {
-	for _, candidate := range l.candidates {
-		if commands, err := c.ask(ctx, c.method, candidate); err != nil || len(commands) > 0 {
 			return commands, err
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
-	deprovisioning "sigs.k8s.io/karpenter/pkg/controllers/static/deprovisioning"
+	"sigs.k8s.io/karpenter/pkg/controllers/static/deprovisioning"
 	disruptionutils "sigs.k8s.io/karpenter/pkg/utils/disruption"
 	nodepoolutils "sigs.k8s.io/karpenter/pkg/utils/nodepool"
 	podutils "sigs.k8s.io/karpenter/pkg/utils/pod"
@@ -104,6 +104,7 @@ func (s *ScaleIn) observe(ctx context.Context, pool *karpv1.NodePool) (staying [
 	for _, claim := range claims {
 		switch {
 		case !claim.DeletionTimestamp.IsZero() || s.deps.Queue.HasAny(claim.Status.ProviderID):
+		case pools.Is(claim, karpv1.ConditionTypeDisruptionReason): // Drift launches a replacement before it queues the node.
 		case claim.Labels[v1alpha1.ReplacementLabel] != "":
 			replacements++
 		default:

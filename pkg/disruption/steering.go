@@ -126,6 +126,7 @@ func (m *method) admit(ctx context.Context, budgets map[string]int, candidates [
 			if err != nil {
 				return choice{}, err
 			}
+			l.paced = cooldown.Request{Pool: pool, Policy: policy, Reason: m.reason()}.Paced()
 			c.lanes = append(c.lanes, l)
 		}
 	}
@@ -166,8 +167,8 @@ func claimedByRun(claim *karpv1.NodeClaim) bool {
 	return claim.Labels[v1alpha1.RetirementLabel] != "" || claim.Labels[v1alpha1.ReplacementLabel] != ""
 }
 
-// ordered reports whether the pool's candidates need a lane of their own. A cooldown puts drift in one, so that a node
-// whose replacement keeps failing cannot use up batch after batch.
+// ordered reports whether the pool's candidates need a lane of their own. A cooldown puts drift in one, to fill its
+// batches and so that a node whose replacement keeps failing cannot use up batch after batch.
 func (m *method) ordered(policy *settings.Policy, candidates []*stock.Candidate) bool {
 	return len(policy.VictimOrder) > 0 ||
 		(policy.Cooldown > 0 && m.reason() == v1alpha1.ReasonDrifted) ||

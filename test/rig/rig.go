@@ -11,6 +11,9 @@ import (
 // FileVariable is the environment variable that names the file.
 const FileVariable = "RIG_FILE"
 
+// Validating is the line that the controller prints when a consolidation begins its wait for validation.
+const Validating = "waiting to validate"
+
 // Rig is the file's content.
 type Rig struct {
 	// ClockOffset is how far Ebbtide's clock is ahead of the real one. Karpenter's clock does not move.

@@ -1,15 +1,23 @@
 package suites
 
 import (
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	provisioningscheduling "sigs.k8s.io/karpenter/pkg/controllers/provisioning/scheduling"
 
+	"github.com/ebbtide-k8s/ebbtide/internal/fresh"
+	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 	"github.com/ebbtide-k8s/ebbtide/pkg/settings"
 )
 
@@ -23,13 +31,13 @@ func create(objects ...client.Object) {
 // update reads the object again, changes it and writes it.
 func update[T client.Object](obj T, change func(T)) {
 	GinkgoHelper()
-	Expect(retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+	Expect(retry.RetryOnConflict(wait.Backoff{Steps: 100, Duration: 20 * time.Millisecond}, func() error {
 		if err := kube.Get(ctx, client.ObjectKeyFromObject(obj), obj); err != nil {
 			return err
 		}
 		stored := obj.DeepCopyObject().(client.Object)
 		change(obj)
-		return kube.Patch(ctx, obj, client.MergeFrom(stored))
+		return kube.Patch(ctx, obj, fresh.Locked(stored))
 	})).To(Succeed())
 }
 
@@ -60,4 +68,69 @@ func setSettings(yaml string) {
 		configMap.Data = map[string]string{settings.ConfigMapKey: yaml}
 		return nil
 	})).Error().NotTo(HaveOccurred())
+}
+
+func overridden(state string) poolOption { return annotated(v1alpha1.OverrideAnnotation, state) }
+
+func remove(obj client.Object, opts ...client.DeleteOption) {
+	GinkgoHelper()
+	Expect(kube.Delete(ctx, obj, opts...)).To(Succeed())
+}
+
+func annotate[T client.Object](obj T, key, value string) {
+	GinkgoHelper()
+	update(obj, func(obj T) { obj.SetAnnotations(lo.Assign(obj.GetAnnotations(), map[string]string{key: value})) })
+}
+
+// drift makes a NodeClaim look as if it came from an earlier template.
+func drift(claim *karpv1.NodeClaim) {
+	GinkgoHelper()
+	annotate(claim, karpv1.NodePoolHashAnnotationKey, "earlier")
+	Eventually(func() bool { return pools.Is(reread(claim), karpv1.ConditionTypeDrifted) }).Should(BeTrue())
+}
+
+// launch creates a NodeClaim as the provisioner would, but with no pod to prompt it. The options narrow the pool.
+func launch(pool string, opts ...poolOption) *karpv1.NodeClaim {
+	GinkgoHelper()
+	owner := &karpv1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: pool}}
+	Eventually(func() map[string]string { return reread(owner).Annotations }).Should(HaveKey(karpv1.NodePoolHashAnnotationKey))
+	for _, opt := range append(opts, withReplicas(1)) { // A static pool's template needs no list of instance types.
+		opt(owner)
+	}
+	claim := provisioningscheduling.NewNodeClaimTemplate(owner).ToNodeClaim()
+	claim.Annotations[karpv1.NodePoolHashAnnotationKey] = owner.Annotations[karpv1.NodePoolHashAnnotationKey]
+	create(claim)
+	return claim
+}
+
+// nextSecond makes the next object younger than the last, since the API keeps whole seconds.
+func nextSecond() { time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second))) }
+
+const lingerFinalizer = "example.com/linger"
+
+// linger keeps a NodeClaim from finishing its termination until the returned function is called.
+func linger(claim *karpv1.NodeClaim) (release func()) {
+	GinkgoHelper()
+	update(claim, func(claim *karpv1.NodeClaim) { controllerutil.AddFinalizer(claim, lingerFinalizer) })
+	return func() {
+		GinkgoHelper()
+		update(claim, func(claim *karpv1.NodeClaim) { controllerutil.RemoveFinalizer(claim, lingerFinalizer) })
+	}
+}
+
+// fill creates the pool and a Deployment named web whose pods need a node each, and waits for them.
+func fill(pool *karpv1.NodePool, nodes int, opts ...podOption) []*karpv1.NodeClaim {
+	GinkgoHelper()
+	create(pool, deployment("web", int32(nodes), opts...))
+	eventuallyReady("web", nodes)
+	return eventuallyNodes(pool.Name, nodes)
+}
+
+// pin puts a small pod on a NodeClaim's node.
+func pin(name string, claim *karpv1.NodeClaim, opts ...podOption) *corev1.Pod {
+	GinkgoHelper()
+	pod := barePod(name, append([]podOption{requesting("10m"), boundTo(nodeOf(claim))}, opts...)...)
+	create(pod)
+	eventuallyReady(name, 1)
+	return pod
 }

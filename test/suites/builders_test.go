@@ -13,6 +13,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+	"github.com/ebbtide-k8s/ebbtide/test/environment"
 )
 
 // defaultInstanceType has 2 CPUs, of which 1900m are allocatable.
@@ -126,6 +127,14 @@ func podAnnotated(key, value string) podOption {
 
 func doNotDisrupt() podOption { return podAnnotated(karpv1.DoNotDisruptAnnotationKey, "true") }
 
+// inPool keeps a pod on one pool's nodes.
+func inPool(pool string) podOption { return selecting(karpv1.NodePoolLabelKey, pool) }
+
+// startingIn is how long a scheduled pod takes to be Ready.
+func startingIn(d time.Duration) podOption {
+	return podAnnotated(environment.PodReadyDelayAnnotation, d.String())
+}
+
 // boundTo skips the scheduler.
 func boundTo(node string) podOption {
 	return func(template *corev1.PodTemplateSpec) { template.Spec.NodeName = node }
@@ -167,6 +176,29 @@ func maxUnavailable(name, app string, pods int32) *policyv1.PodDisruptionBudget 
 	}
 }
 
+// unmanagedNode is a node that Karpenter did not launch.
+func unmanagedNode(name, cpu string) *corev1.Node {
+	room := corev1.ResourceList{
+		corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse("16Gi"), corev1.ResourcePods: resource.MustParse("110"),
+	}
+	return &corev1.Node{
+		ObjectMeta: metav1.ObjectMeta{
+			Name:        name,
+			Labels:      map[string]string{corev1.LabelHostname: name},
+			Annotations: map[string]string{environment.FakeNodeAnnotation: environment.FakeNodeValue},
+		},
+		Spec:   corev1.NodeSpec{ProviderID: "unmanaged://" + name},
+		Status: corev1.NodeStatus{Capacity: room, Allocatable: room},
+	}
+}
+
+// ofPool is the spec of a run that replaces a whole pool.
+func ofPool(pool string) v1alpha1.NodeRetirementSpec {
+	return v1alpha1.NodeRetirementSpec{Scope: v1alpha1.Scope{NodePoolName: pool}}
+}
+
 func retirement(name string, spec v1alpha1.NodeRetirementSpec) *v1alpha1.NodeRetirement {
 	return &v1alpha1.NodeRetirement{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: spec}
 }
+
+var neverReady = podAnnotated(environment.PodNeverReadyAnnotation, "true")

@@ -3,6 +3,8 @@ package suites
 import (
 	"encoding/json"
 	"fmt"
+	"io"
+	"net/http"
 	"path/filepath"
 	"strings"
 	"time"
@@ -117,6 +119,17 @@ func (c *testController) ownErrors() []string {
 	return lo.FilterMap(c.log(), func(line logLine, _ int) (string, bool) {
 		return line.raw, line.Level == "ERROR" && strings.HasPrefix(line.Controller, "ebbtide.")
 	})
+}
+
+// metrics returns the samples that the running controller exports, one a line.
+func (c *testController) metrics() []string {
+	GinkgoHelper()
+	response, err := http.Get(c.processes[len(c.processes)-1].MetricsURL)
+	Expect(err).NotTo(HaveOccurred())
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	Expect(err).NotTo(HaveOccurred())
+	return lo.Reject(strings.Split(string(body), "\n"), func(line string, _ int) bool { return strings.HasPrefix(line, "#") })
 }
 
 func (c *testController) recentLog() string {

@@ -3,6 +3,7 @@ package suites
 import (
 	"context"
 	"slices"
+	"strconv"
 	"sync"
 	"time"
 
@@ -19,9 +20,10 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
-// seen is every change to a NodeClaim or a pod since the spec began. Polling would miss what lasts only a moment.
+// seen is every change to a NodeClaim, a pod or a PoolState since the spec began. Polling would miss what lasts only a moment.
 var seen *history
 
 type history struct {
@@ -30,6 +32,7 @@ type history struct {
 	mu     sync.Mutex
 	claims []change[*karpv1.NodeClaim]
 	pods   []change[*corev1.Pod]
+	states []change[*v1alpha1.PoolState]
 }
 
 type change[T client.Object] struct {
@@ -49,6 +52,7 @@ func watchCluster() *history {
 	h := &history{stop: cancel}
 	follow(watchCtx, h, &karpv1.NodeClaimList{}, &h.claims)
 	follow(watchCtx, h, &corev1.PodList{}, &h.pods)
+	follow(watchCtx, h, &v1alpha1.PoolStateList{}, &h.states)
 	return h
 }
 
@@ -84,6 +88,18 @@ func (h *history) podChanges(app string) []change[*corev1.Pod] {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return lo.Filter(h.pods, func(c change[*corev1.Pod], _ int) bool { return c.object.Labels["app"] == app })
+}
+
+// stateChanges returns the changes to one pool's PoolState, in the API server's order.
+func (h *history) stateChanges(pool string) []change[*v1alpha1.PoolState] {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return lo.Filter(h.states, func(c change[*v1alpha1.PoolState], _ int) bool { return c.object.Name == pool })
+}
+
+// revision orders changes of different kinds, since one etcd numbers them all.
+func (c change[T]) revision() int {
+	return lo.Must(strconv.Atoi(c.object.GetResourceVersion()))
 }
 
 // launched names the NodeClaims that were ever created in a pool, in order.

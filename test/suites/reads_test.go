@@ -1,12 +1,14 @@
 package suites
 
 import (
+	"fmt"
 	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -137,4 +139,58 @@ func expectNoMarks() {
 			g.Expect(lo.Keys(obj.GetLabels(), obj.GetAnnotations())).NotTo(ContainElement(HavePrefix(v1alpha1.Group)), "on %s", obj.GetName())
 		}
 	}).Should(Succeed())
+}
+
+// reread brings the object up to date, and returns it.
+func reread[T client.Object](obj T) T {
+	GinkgoHelper()
+	Expect(kube.Get(ctx, client.ObjectKeyFromObject(obj), obj)).To(Succeed())
+	return obj
+}
+
+func exists(obj client.Object) bool {
+	GinkgoHelper()
+	err := kube.Get(ctx, client.ObjectKeyFromObject(obj), obj.DeepCopyObject().(client.Object))
+	Expect(client.IgnoreNotFound(err)).To(Succeed())
+	return err == nil
+}
+
+// nodeOf waits until a NodeClaim is initialized, and names its Node.
+func nodeOf(claim *karpv1.NodeClaim) string {
+	GinkgoHelper()
+	Eventually(func() bool { return pools.Is(reread(claim), karpv1.ConditionTypeInitialized) }).Should(BeTrue())
+	return claim.Status.NodeName
+}
+
+// ownRun is the status of the run that is disabling or decommissioning the pool.
+func ownRun(pool string) v1alpha1.NodeRetirementStatus { return statusOf(stateOf(pool).Retirement) }
+
+// conditionOf returns "Status: message" for one of a PoolState's conditions, or "" if it is absent.
+func conditionOf(pool, conditionType string) string {
+	if c := meta.FindStatusCondition(stateOf(pool).Conditions, conditionType); c != nil {
+		return string(c.Status) + ": " + c.Message
+	}
+	return ""
+}
+
+func eventuallyRun(run string, phase v1alpha1.RetirementPhase) v1alpha1.NodeRetirementStatus {
+	GinkgoHelper()
+	var found v1alpha1.NodeRetirementStatus
+	Eventually(func() v1alpha1.RetirementPhase {
+		if found = statusOf(run); found.Phase != phase && found.Phase.Finished() {
+			StopTrying(fmt.Sprintf("the run ended %s: %s", found.Phase, found.Message)).Now()
+		}
+		return found.Phase
+	}).Should(Equal(phase))
+	return found
+}
+
+// eventuallySays waits until the pool's one-line message holds every part.
+func eventuallySays(pool string, parts ...string) {
+	GinkgoHelper()
+	Eventually(func() string { return stateOf(pool).Message }).Should(containing(parts...))
+}
+
+func containing(parts ...string) OmegaMatcher {
+	return And(lo.Map(parts, func(part string, _ int) OmegaMatcher { return ContainSubstring(part) })...)
 }

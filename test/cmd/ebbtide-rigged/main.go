@@ -64,5 +64,6 @@ type quickValidation struct {
 }
 
 func (c quickValidation) After(d time.Duration) <-chan time.Time {
+	fmt.Println(rig.Validating)
 	return time.After(min(d, c.rig().ValidationDelay))
 }
