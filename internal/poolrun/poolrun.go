@@ -46,7 +46,8 @@ func OriginFor(verdict settings.Verdict) v1alpha1.Origin {
 }
 
 func specFor(pool string, policy *settings.Policy, origin v1alpha1.Origin) v1alpha1.NodeRetirementSpec {
-	spec := v1alpha1.NodeRetirementSpec{Scope: v1alpha1.Scope{NodePoolName: pool}, Mode: v1alpha1.ModeReplace}
+	spec := v1alpha1.NodeRetirementSpec{Scope: v1alpha1.Scope{NodePoolName: pool}, Mode: v1alpha1.ModeReplace, UnmanagedNodes: v1alpha1.UnmanagedIgnore}
+	spec.Surge = policy.Surge && origin == v1alpha1.OriginDecommission
 	if origin == v1alpha1.OriginDisable {
 		spec.Mode, spec.BatchSize = v1alpha1.ModeRemove, new(intstr.FromString("100%"))
 	}

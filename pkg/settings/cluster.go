@@ -121,3 +121,11 @@ func (c *Cluster) WithoutAWS(cloud string) *Cluster {
 	other.spotWarnings = []Problem{{Key: spotStrategyKey, Value: c.spotText, Message: fmt.Sprintf("unsupported on %s; remove it", cloud)}}
 	return &other
 }
+
+// Timezone returns the cluster's zone as it was typed, or "" if it is unset.
+func (c *Cluster) Timezone() string {
+	if c == nil {
+		return ""
+	}
+	return c.defaults[timezone].Value
+}

@@ -35,7 +35,7 @@ func parseEntry(n *yaml.Node, index int) (entry, bool) {
 	e := entry{name: cmp.Or(shorten(textOf(r.values[nameKey], ""), maxNameBytes), strconv.Itoa(index)), texts: layer{}}
 
 	enabledText := cmp.Or(textOf(r.values[enabledKey], ""), "true")
-	enabled, enabledErr := parseBool(enabledText)
+	enabled, enabledErr := ParseBool(enabledText)
 	if enabledErr != nil {
 		enabled, enabledErr = true, fmt.Errorf("%s %.40q is %w", enabledKey, enabledText, enabledErr)
 	}

@@ -144,9 +144,9 @@ func (r reader) readOverride() {
 
 func (r reader) readRetirement() {
 	p := r.policy
-	p.decommission, _ = read(r, decommission, parseBool)
+	p.decommission, _ = read(r, decommission, ParseBool)
 
-	switch on, ok := read(r, drainFirst, parseBool); {
+	switch on, ok := read(r, drainFirst, ParseBool); {
 	case !ok:
 		p.DrainFirst = DrainFirstInvalid
 	case on:
@@ -157,6 +157,11 @@ func (r reader) readRetirement() {
 
 	size, ok := read(r, batchSize, parseBatchSize)
 	p.BatchSize, p.BadBatchSize = size, !ok
+
+	p.Surge, ok = read(r, surge, ParseBool)
+	p.BadSurge = !ok
+
+	p.DiskMonitor, _ = read(r, diskMonitor, ParseBool)
 
 	p.ForceDrainAfter, _ = read(r, forceDrainAfter, func(text string) (*time.Duration, error) {
 		d, err := ParseDuration(text)
@@ -173,6 +178,6 @@ func (r reader) readDisruption() {
 	order, ok := read(r, victimOrder, parseOrder)
 	p.VictimOrder, p.BadOrder = order, !ok
 
-	on, ok := read(r, maintenance, parseBool)
+	on, ok := read(r, maintenance, ParseBool)
 	p.Maintenance = on || !ok
 }

@@ -37,10 +37,12 @@ var (
 	drainFirst      = annotated(v1alpha1.DrainFirstAnnotation, setting{clusterKey: "enableNodePoolDecommission", fallback: "false"})
 	batchSize       = annotated(v1alpha1.BatchSizeAnnotation, setting{})
 	forceDrainAfter = annotated(v1alpha1.ForceDrainAfterAnnotation, setting{})
+	surge           = annotated(v1alpha1.SurgeAnnotation, setting{})
 	cooldown        = annotated(v1alpha1.DisruptionCooldownAnnotation, setting{clusterKey: "disruptionCooldown", fallback: "0s"})
 	cooldownExempt  = annotated(v1alpha1.CooldownExemptAnnotation, setting{})
 	victimOrder     = annotated(v1alpha1.VictimOrderAnnotation, setting{clusterKey: "victimOrder", clearable: true})
 	maintenance     = &setting{name: "maintenance", clusterKey: "maintenanceEnabled", fallback: "false"}
+	diskMonitor     = &setting{name: "disk-monitor", clusterKey: "enableDiskMonitor"}
 	// scheduleError holds why the schedules list gives a pool no usable entry. It is stored like a setting, so that
 	// the pool's schedule stays invalid while the ConfigMap is unreadable.
 	scheduleError = &setting{name: "schedule-error"}
@@ -48,7 +50,7 @@ var (
 	// allSettings is in the order of the effective settings.
 	allSettings = []*setting{
 		disableCron, enableCron, timezone, disabledDates, scheduleError, overrideState, overrideUntil, decommission,
-		drainFirst, batchSize, forceDrainAfter, cooldown, cooldownExempt, victimOrder, maintenance,
+		drainFirst, batchSize, forceDrainAfter, surge, cooldown, cooldownExempt, victimOrder, maintenance, diskMonitor,
 	}
 )
 

@@ -37,6 +37,10 @@ type Policy struct {
 	BatchSize *intstr.IntOrString
 	// ForceDrainAfter is nil if unset or invalid. Zero forces at once.
 	ForceDrainAfter *time.Duration
+	// Surge makes a decommission start each pod's replacement before it evicts the pod.
+	Surge bool
+	// DiskMonitor has nodes replaced that stay under disk pressure.
+	DiskMonitor bool
 	// Cooldown is the quiet time between voluntary batches.
 	Cooldown time.Duration
 	// CooldownExempt lists the reasons that neither wait for a cooldown nor start one.
@@ -52,6 +56,10 @@ type Policy struct {
 	BadCooldown bool
 	// BadBatchSize is set while the batch size is invalid.
 	BadBatchSize bool
+	// BadSurge is set while surge is invalid.
+	BadSurge bool
+	// Stored is set while the ConfigMap is unreadable, so that the cluster's values are those of the PoolState.
+	Stored bool
 
 	// Problems are the invalid settings that apply to the pool, in a stable order.
 	Problems []Problem

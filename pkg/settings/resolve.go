@@ -51,6 +51,7 @@ func ResolveStored(pool *karpv1.NodePool, stored []v1alpha1.EffectiveSetting, un
 		}
 	}
 	p := resolve(pool, entry, cluster)
+	p.Stored = true
 	message := "the pool keeps its last cluster settings until this ConfigMap can be read"
 	if unreadable != nil {
 		message += ": " + unreadable.Error()
@@ -96,6 +97,8 @@ func (p *Policy) distrust(s *setting) {
 		p.DrainFirst = DrainFirstInvalid
 	case batchSize:
 		p.BadBatchSize = true
+	case surge:
+		p.BadSurge = true
 	case cooldown, cooldownExempt:
 		p.BadCooldown = true
 	case victimOrder:

@@ -113,7 +113,8 @@ var exemptReasons = []v1alpha1.BatchReason{v1alpha1.ReasonEmpty, v1alpha1.Reason
 
 func parseExempt(text string) ([]v1alpha1.BatchReason, error) { return parseWords(text, exemptReasons) }
 
-func parseBool(text string) (bool, error) {
+// ParseBool reads true or false as people type them.
+func ParseBool(text string) (bool, error) {
 	switch strings.ToLower(text) {
 	case "true", "yes", "y", "on", "1":
 		return true, nil

@@ -12,10 +12,15 @@ const (
 	DrainFirstAnnotation         = Group + "/drain-first"
 	BatchSizeAnnotation          = Group + "/batch-size"
 	ForceDrainAfterAnnotation    = Group + "/force-drain-after"
+	SurgeAnnotation              = Group + "/surge"
 	DisruptionCooldownAnnotation = Group + "/disruption-cooldown"
 	CooldownExemptAnnotation     = Group + "/cooldown-exempt"
 	VictimOrderAnnotation        = Group + "/victim-order"
 )
+
+// RebalanceableKey is a label or an annotation of a Deployment, a StatefulSet or a pod. "false" keeps the pod's node out
+// of a rebalance.
+const RebalanceableKey = Group + "/rebalanceable"
 
 // Marks that the controller writes.
 const (
@@ -31,6 +36,28 @@ const (
 	OriginLabel = Group + "/origin"
 	// NodePoolUIDLabel holds the UID of the pool that such a NodeRetirement belongs to.
 	NodePoolUIDLabel = Group + "/nodepool-uid"
+	// PolicyLabel names the RebalancePolicy that created this NodeRetirement.
+	PolicyLabel = Group + "/policy"
+	// DiskMonitorLabel holds the UID of the pool for which the disk monitor created this NodeRetirement.
+	DiskMonitorLabel = Group + "/disk-monitor"
+	// DetachedLabel names the NodeRetirement that took this pod out of its ReplicaSet, to start its replacement.
+	DetachedLabel = Group + "/detached-by"
+	// DetachedFromAnnotation holds the name, UID and template hash of that ReplicaSet, joined by slashes.
+	DetachedFromAnnotation = Group + "/detached-from"
+	// TakenAnnotation is on an unmanaged Node that a run has taken, and holds the run's unmanagedNodes.
+	TakenAnnotation = Group + "/taken"
+	// DrainedByAnnotation names the NodeRetirement that emptied this unmanaged Node.
+	DrainedByAnnotation = Group + "/drained-by"
+	// RemovalRequestedAnnotation holds the RFC 3339 time at which the cloud was last asked to remove this Node's machine.
+	RemovalRequestedAnnotation = Group + "/removal-requested"
+	// RemovalErrorAnnotation says why the machine of a drained Node has not been removed.
+	RemovalErrorAnnotation = Group + "/removal-error"
+	// AutoscalerHeldAnnotation is on a Node whose AutoscalerHoldAnnotation Ebbtide set, and so may remove.
+	AutoscalerHeldAnnotation = Group + "/autoscaler-held"
+	// AutoscalerHoldAnnotation keeps Cluster Autoscaler from removing a Node.
+	AutoscalerHoldAnnotation = "cluster-autoscaler.kubernetes.io/scale-down-disabled"
+	// ControllerLabel is on the chart's controller pods, which otherwise look like stock Karpenter's.
+	ControllerLabel = Group + "/controller"
 	// DecommissionFinalizer holds a drain-first NodePool until it owns no NodeClaim.
 	DecommissionFinalizer = Group + "/decommission"
 )

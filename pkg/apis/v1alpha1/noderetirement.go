@@ -26,6 +26,10 @@ type NodeRetirement struct {
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// Spec says which nodes leave and how. Only cancel may change after creation.
+	// +kubebuilder:validation:XValidation:rule="self.scope == oldSelf.scope && self.mode == oldSelf.mode && self.forceDrain == oldSelf.forceDrain && has(self.nodeConstraints) == has(oldSelf.nodeConstraints) && (!has(self.nodeConstraints) || self.nodeConstraints == oldSelf.nodeConstraints) && has(self.selectionOrder) == has(oldSelf.selectionOrder) && (!has(self.selectionOrder) || self.selectionOrder == oldSelf.selectionOrder) && has(self.batchSize) == has(oldSelf.batchSize) && (!has(self.batchSize) || self.batchSize == oldSelf.batchSize) && has(self.startBatchesWithin) == has(oldSelf.startBatchesWithin) && (!has(self.startBatchesWithin) || self.startBatchesWithin == oldSelf.startBatchesWithin)",message="only spec.cancel may change: cancel this run and create another"
+	// +kubebuilder:validation:XValidation:rule="(has(self.drainTimeout) == has(oldSelf.drainTimeout) || self.forceDrain) && (has(self.drainTimeout) ? self.drainTimeout : '10m') == (has(oldSelf.drainTimeout) ? oldSelf.drainTimeout : '10m')",message="only spec.cancel may change: cancel this run and create another"
+	// +kubebuilder:validation:XValidation:rule="self.unmanagedNodes == oldSelf.unmanagedNodes && (has(self.surge) && self.surge) == (has(oldSelf.surge) && oldSelf.surge) && (has(self.dryRun) && self.dryRun) == (has(oldSelf.dryRun) && oldSelf.dryRun) && has(self.minSavingsPercent) == has(oldSelf.minSavingsPercent) && (!has(self.minSavingsPercent) || self.minSavingsPercent == oldSelf.minSavingsPercent) && has(self.hooks) == has(oldSelf.hooks) && (!has(self.hooks) || self.hooks == oldSelf.hooks)",message="only spec.cancel may change: cancel this run and create another"
+	// +kubebuilder:validation:XValidation:rule="(has(self.cancel) && self.cancel) || !has(oldSelf.cancel) || !oldSelf.cancel",message="a cancelled run cannot be resumed: create another"
 	Spec NodeRetirementSpec `json:"spec"`
 	// Status is the run's progress.
 	// +optional
@@ -44,9 +48,8 @@ const (
 
 // NodeRetirementSpec says which nodes leave and how.
 //
-// +kubebuilder:validation:XValidation:rule="self.scope == oldSelf.scope && self.mode == oldSelf.mode && self.forceDrain == oldSelf.forceDrain && has(self.nodeConstraints) == has(oldSelf.nodeConstraints) && (!has(self.nodeConstraints) || self.nodeConstraints == oldSelf.nodeConstraints) && has(self.selectionOrder) == has(oldSelf.selectionOrder) && (!has(self.selectionOrder) || self.selectionOrder == oldSelf.selectionOrder) && has(self.batchSize) == has(oldSelf.batchSize) && (!has(self.batchSize) || self.batchSize == oldSelf.batchSize) && has(self.startBatchesWithin) == has(oldSelf.startBatchesWithin) && (!has(self.startBatchesWithin) || self.startBatchesWithin == oldSelf.startBatchesWithin)",message="only spec.cancel may change: cancel this run and create another"
-// +kubebuilder:validation:XValidation:rule="(has(self.drainTimeout) == has(oldSelf.drainTimeout) || self.forceDrain) && (has(self.drainTimeout) ? self.drainTimeout : '10m') == (has(oldSelf.drainTimeout) ? oldSelf.drainTimeout : '10m')",message="only spec.cancel may change: cancel this run and create another"
-// +kubebuilder:validation:XValidation:rule="self.cancel || !oldSelf.cancel",message="a cancelled run cannot be resumed: create another"
+// +kubebuilder:validation:XValidation:rule="self.mode == 'Replace' || !has(self.surge) || !self.surge",message="surge needs capacity first: use mode Replace"
+// +kubebuilder:validation:XValidation:rule="self.mode == 'Replace' || !has(self.minSavingsPercent) || self.minSavingsPercent == 0",message="minSavingsPercent compares nodes with their replacements: use mode Replace"
 type NodeRetirementSpec struct {
 	// Scope picks the nodes. They are selected once, when the run starts.
 	Scope Scope `json:"scope"`
@@ -80,11 +83,52 @@ type NodeRetirementSpec struct {
 	// StartBatchesWithin is how long after the run's start a batch may still begin. Later nodes are skipped.
 	// +optional
 	StartBatchesWithin Duration `json:"startBatchesWithin,omitempty"`
+	// MinSavingsPercent lets a batch go only if its replacements cost at least this much less. Zero is off.
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=100
+	// +optional
+	MinSavingsPercent int32 `json:"minSavingsPercent,omitempty"`
+	// Surge starts the replacement of each Deployment's pod, and waits until it is Ready, before evicting the pod.
+	// +optional
+	Surge bool `json:"surge,omitempty"`
+	// DryRun changes nothing, and reports in the status what the run would do.
+	// +optional
+	DryRun bool `json:"dryRun,omitempty"`
+	// Hooks are Jobs to run before and after.
+	// +optional
+	Hooks *Hooks `json:"hooks,omitempty"`
+	// UnmanagedNodes says what becomes of nodes in scope that Karpenter does not own. Ignore leaves them out. Drain
+	// leaves them cordoned and empty. Terminate then removes each machine and shrinks its node group by one.
+	// +kubebuilder:default=Ignore
+	// +optional
+	UnmanagedNodes UnmanagedNodes `json:"unmanagedNodes,omitempty"`
 	// Cancel stops the run. Nodes that are already draining still go; the others are released.
-	// +kubebuilder:default=false
 	// +optional
 	Cancel bool `json:"cancel,omitempty"`
 }
+
+// Hooks name suspended CronJobs in the controller's hooks namespace. Each is the template of one Job.
+type Hooks struct {
+	// PreRun starts once the nodes are selected. Unless it succeeds, the run fails with no node cordoned.
+	// +kubebuilder:validation:MaxLength=52
+	// +optional
+	PreRun string `json:"preRun,omitempty"`
+	// PostRun starts when a run that selected nodes has ended, whatever its outcome.
+	// +kubebuilder:validation:MaxLength=52
+	// +optional
+	PostRun string `json:"postRun,omitempty"`
+}
+
+// UnmanagedNodes says what a run does with nodes that Karpenter does not own.
+// +kubebuilder:validation:Enum=Ignore;Drain;Terminate
+type UnmanagedNodes string
+
+// The choices for unmanaged nodes.
+const (
+	UnmanagedIgnore    UnmanagedNodes = "Ignore"
+	UnmanagedDrain     UnmanagedNodes = "Drain"
+	UnmanagedTerminate UnmanagedNodes = "Terminate"
+)
 
 // Duration is a length of time with units, such as 90m, 1h 30m or 2d. It is kept as text, so that it reads back as
 // it was written and no value can stop the controller from decoding the object.
@@ -162,6 +206,11 @@ func (r *NodeRetirement) Origin() Origin {
 		return origin
 	}
 	return ""
+}
+
+// Active reports whether the run, or its post-run hook, has yet to end.
+func (r *NodeRetirement) Active() bool {
+	return !r.Status.Phase.Finished() || (r.Status.PostRunHook != nil && r.Status.PostRunHook.Phase.Open())
 }
 
 // NodePoolUID is the UID of the pool whose own run this is.

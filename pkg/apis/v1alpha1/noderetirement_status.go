@@ -74,10 +74,36 @@ type NodeRetirementStatus struct {
 	// +kubebuilder:validation:MaxItems=100
 	// +optional
 	LeftOut []LeftOutNode `json:"leftOut,omitempty"`
-	// Victims names the selected NodeClaims in the order in which they are tried.
+	// Victims names the selected NodeClaims in the order in which they are tried. An unmanaged node is "node/" and its
+	// name, here and wherever the status names a NodeClaim.
 	// +optional
 	Victims []string `json:"victims,omitempty"`
+	// Launched names the NodeClaims that the run has launched and kept.
+	// +optional
+	Launched []string `json:"launched,omitempty"`
+	// LastBatchEndedAt is when the latest batch ended. The cooldown of nodes that have no pool counts from here.
+	// +optional
+	LastBatchEndedAt *metav1.Time `json:"lastBatchEndedAt,omitempty"`
+	// Cost is the hourly price of the selected nodes, and of what stands in their place when the run has ended.
+	// +optional
+	Cost *Cost `json:"cost,omitempty"`
+	// Plan is what a dry run found that the run would do.
+	// +optional
+	Plan *Plan `json:"plan,omitempty"`
+	// NotSurged says, for up to 100 workloads, why their pods are evicted before their replacements start.
+	// +kubebuilder:validation:MaxItems=100
+	// +optional
+	NotSurged []NotSurged `json:"notSurged,omitempty"`
+	// PreRunHook is where the pre-run hook stands.
+	// +optional
+	PreRunHook *HookStatus `json:"preRunHook,omitempty"`
+	// PostRunHook is where the post-run hook stands.
+	// +optional
+	PostRunHook *HookStatus `json:"postRunHook,omitempty"`
 }
+
+// UnmanagedPrefix comes before the name of an unmanaged Node where a status names NodeClaims.
+const UnmanagedPrefix = "node/"
 
 // MaxNodeDetails caps the per-node lists of a run's status.
 const MaxNodeDetails = 100
@@ -108,6 +134,9 @@ type RetirementBatch struct {
 	// TakenAt is when its nodes began to drain.
 	// +optional
 	TakenAt *metav1.Time `json:"takenAt,omitempty"`
+	// SurgedAt is when it last detached or evicted a pod, in a surge.
+	// +optional
+	SurgedAt *metav1.Time `json:"surgedAt,omitempty"`
 	// NodeClaims names its members. Only Replace mode lists them.
 	// +optional
 	NodeClaims []string `json:"nodeClaims,omitempty"`
@@ -176,7 +205,7 @@ type NodeDetail struct {
 const MaxBlockers = 5
 
 // BlockerKind classifies what holds a node.
-// +kubebuilder:validation:Enum=DoNotDisrupt;PodDisruptionBudget;Volume;Limit;NoRoom;Controller;Pool;Run
+// +kubebuilder:validation:Enum=DoNotDisrupt;PodDisruptionBudget;Volume;Limit;NoRoom;Controller;Pool;Run;Savings;OptOut;NodeGroup
 type BlockerKind string
 
 // The blocker kinds.
@@ -197,6 +226,12 @@ const (
 	BlockerPool BlockerKind = "Pool"
 	// BlockerRun is the run itself, or another that took the node over.
 	BlockerRun BlockerKind = "Run"
+	// BlockerSavings is a replacement that would not save minSavingsPercent.
+	BlockerSavings BlockerKind = "Savings"
+	// BlockerOptOut is a workload that is not rebalanceable.
+	BlockerOptOut BlockerKind = "OptOut"
+	// BlockerNodeGroup is what keeps an unmanaged node's group from shrinking.
+	BlockerNodeGroup BlockerKind = "NodeGroup"
 )
 
 // Blocker is one thing that holds a node.

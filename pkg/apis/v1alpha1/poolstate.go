@@ -149,8 +149,8 @@ const (
 
 // EffectiveSetting is one value in effect for a pool.
 type EffectiveSetting struct {
-	// Name is the setting's annotation key without the ebbtide.dev/ prefix, or "maintenance". The name
-	// "schedule-error" holds a fault of the schedules list that concerns the pool.
+	// Name is the setting's annotation key without the ebbtide.dev/ prefix, or a name such as "maintenance" for
+	// what only the cluster can set. The name "schedule-error" holds a fault of the schedules list that concerns the pool.
 	Name string `json:"name"`
 	// Value is the text that the setting was read from.
 	Value string `json:"value"`

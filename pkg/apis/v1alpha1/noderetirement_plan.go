@@ -1,0 +1,102 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Cost compares hourly prices, as the cloud provider gives them to Karpenter. Each is a decimal number.
+type Cost struct {
+	// Before is the price of the selected nodes.
+	Before string `json:"before"`
+	// After is the price of the replacements and of the selected nodes that stay. It is set when the run ends.
+	// +optional
+	After string `json:"after,omitempty"`
+	// Estimate is true in a dry run, which assumes that each launch gets its cheapest offering.
+	// +optional
+	Estimate bool `json:"estimate,omitempty"`
+	// Unpriced counts the selected nodes whose price is unknown. They count as free.
+	// +optional
+	Unpriced int32 `json:"unpriced,omitempty"`
+}
+
+// Plan is what a run would do. The status around it gives the victims, the blockers and the cost.
+type Plan struct {
+	// Batches are the first 100 batches, in order.
+	// +kubebuilder:validation:MaxItems=100
+	// +optional
+	Batches []PlannedBatch `json:"batches,omitempty"`
+	// BatchCount counts all the batches.
+	BatchCount int32 `json:"batchCount"`
+	// Nodes counts the nodes that would leave.
+	Nodes int32 `json:"nodes"`
+	// Pods counts the pods that would move.
+	Pods int32 `json:"pods"`
+	// Homeless counts those of them that would have nowhere to go.
+	// +optional
+	Homeless int32 `json:"homeless,omitempty"`
+	// Replacements are the nodes that would likely be launched, in all.
+	// +optional
+	Replacements []PlannedNodes `json:"replacements,omitempty"`
+	// Interrupted names up to 100 workloads whose only replica would be down while it moves, as kind/namespace/name.
+	// +kubebuilder:validation:MaxItems=100
+	// +optional
+	Interrupted []string `json:"interrupted,omitempty"`
+}
+
+// PlannedBatch is nodes that would leave together.
+type PlannedBatch struct {
+	// Nodes names them.
+	Nodes []string `json:"nodes"`
+	// Pods counts the pods that would move.
+	Pods int32 `json:"pods"`
+	// Launches counts the nodes that would be launched for them.
+	Launches int32 `json:"launches"`
+}
+
+// PlannedNodes is new nodes of one kind.
+type PlannedNodes struct {
+	// NodePool is the pool that would launch them.
+	NodePool string `json:"nodePool"`
+	// InstanceType is the cheapest that fits.
+	InstanceType string `json:"instanceType"`
+	// CapacityType is that of the cheapest offering.
+	CapacityType string `json:"capacityType"`
+	// Count is how many.
+	Count int32 `json:"count"`
+}
+
+// NotSurged is a workload that a surge cannot cover.
+type NotSurged struct {
+	// Workload is its kind/namespace/name.
+	Workload string `json:"workload"`
+	// Reason says why.
+	Reason string `json:"reason"`
+}
+
+// HookPhase is where a hook stands.
+// +kubebuilder:validation:Enum=Pending;Running;Succeeded;Failed
+type HookPhase string
+
+// The phases of a hook.
+const (
+	HookPending   HookPhase = "Pending"
+	HookRunning   HookPhase = "Running"
+	HookSucceeded HookPhase = "Succeeded"
+	HookFailed    HookPhase = "Failed"
+)
+
+// Open reports whether the hook has yet to end.
+func (p HookPhase) Open() bool { return p == HookPending || p == HookRunning }
+
+// HookStatus is where one hook stands.
+type HookStatus struct {
+	// Phase is Pending until its Job exists.
+	Phase HookPhase `json:"phase"`
+	// Job names the Job, in the hooks namespace.
+	// +optional
+	Job string `json:"job,omitempty"`
+	// StartedAt is when the Job was created.
+	// +optional
+	StartedAt *metav1.Time `json:"startedAt,omitempty"`
+	// Message says why it failed.
+	// +optional
+	Message string `json:"message,omitempty"`
+}
