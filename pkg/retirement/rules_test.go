@@ -45,7 +45,7 @@ func TestPoolHold(t *testing.T) {
 	own := func(origin v1alpha1.Origin, spec v1alpha1.NodeRetirementSpec) *v1alpha1.NodeRetirement {
 		return &v1alpha1.NodeRetirement{ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{v1alpha1.OriginLabel: string(origin)}}, Spec: spec}
 	}
-	disable := own(v1alpha1.OriginDisable, v1alpha1.NodeRetirementSpec{Mode: v1alpha1.ModeRemove, BatchSize: new(intstr.FromString("100%"))})
+	disable := own(v1alpha1.OriginDisable, v1alpha1.NodeRetirementSpec{UnmanagedNodes: v1alpha1.UnmanagedIgnore, Mode: v1alpha1.ModeRemove, BatchSize: new(intstr.FromString("100%"))})
 	decommission := own(v1alpha1.OriginDecommission, v1alpha1.NodeRetirementSpec{Mode: v1alpha1.ModeReplace})
 	replace, remove := own("", decommission.Spec), own("", disable.Spec)
 	for name, c := range map[string]struct {
