@@ -10,8 +10,12 @@ FOCUS ?=
 # Through the environment, a regular expression needs no quoting for the shell.
 export FOCUS
 
+# Only the command line sets these: a REGISTRY that the shell exports for something else must not start a push.
+REGISTRY :=
+VERSION := $(shell awk '$$1 == "appVersion:" { print $$2 }' charts/ebbtide/Chart.yaml)
+
 .DEFAULT_GOAL := help
-.PHONY: help tools build generate verify test test-unit test-suites demo cluster
+.PHONY: help tools build generate verify test test-unit test-suites conformance image demo cluster
 # Steps share .tools and bin, and each already uses every core.
 .NOTPARALLEL:
 
@@ -24,7 +28,7 @@ tools: ## Install the programs of the local cluster, and Helm
 build: ## Build every program into bin/
 	go build -buildvcs=false -ldflags "-s -w" -o bin/ ./cmd/... ./test/cmd/...
 
-generate: ## Write the CRDs and deep-copy functions
+generate: ## Write the CRDs, the chart's too, and the deep-copy functions
 	@hack/generate.sh
 
 verify: ## Check formatting, lint, go.mod and generated files
@@ -34,9 +38,17 @@ test: test-unit test-suites ## Run every test
 
 test-unit: tools build ## Run the tests outside test/suites
 	go test $$(go list ./... | grep -v /test/suites)
+	go -C hack/image test ./...
 
 test-suites: tools build ## Run test/suites on PROCS clusters; FOCUS=regex picks specs
 	go run github.com/onsi/ginkgo/v2/ginkgo --procs=$(PROCS) --keep-going $${FOCUS:+"--focus=$$FOCUS"} ./test/suites/...
+
+conformance: tools build ## Run Karpenter's regression suite on stock and on Ebbtide; takes FOCUS, and flags in ARGS
+	bin/conformance $${FOCUS:+"-focus=$$FOCUS"} $(ARGS)
+
+image: ## Build images into bin/images, and push them if REGISTRY is set; takes VERSION, CLOUDS and ARCHES
+	go -C hack/image run . -root="$(CURDIR)" -dir="$(CURDIR)/bin/images" \
+		-version="$(VERSION)" -registry="$(REGISTRY)" -clouds="$(CLOUDS)" -arches="$(ARCHES)"
 
 demo: tools build ## Watch Ebbtide at work on a local cluster
 	@bin/demo

@@ -21,13 +21,22 @@ formatted() {
   return 1
 }
 
+# lint MODULE_FOLDER
+lint() {
+  (cd "$1" && "$tools/bin/golangci-lint" run ./...)
+}
+
 hack/install-tools.sh golangci-lint
+tools=$(cd "${TOOLS_DIR:-.tools}" && pwd)
 
 check gofmt formatted
 check "go mod tidy" go mod tidy -diff
+check "go mod tidy in hack/image" go -C hack/image mod tidy -diff
 check "generated files" hack/generate.sh --check
 check "go vet" go vet ./...
-check golangci-lint "${TOOLS_DIR:-.tools}/bin/golangci-lint" run ./...
+check "go vet in hack/image" go -C hack/image vet ./...
+check golangci-lint lint .
+check "golangci-lint in hack/image" lint hack/image
 
 if ((${#failed[@]} > 0)); then
   printf 'Failed: %s\n' "${failed[@]}" >&2
