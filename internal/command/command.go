@@ -36,9 +36,10 @@ func dispatch(name string, args []string, out io.Writer, controller func() error
 			return err
 		}
 	}
-	// Karpenter ignores stray words, so a mistyped subcommand would start a second controller.
+	// Karpenter ignores stray words, so a mistyped subcommand would start a second controller. So would "cleanup"
+	// after a switch, where it looks like a flag's value.
 	for i, arg := range args {
-		if !isFlag(arg) && (i == 0 || !awaitsValue(args[i-1])) {
+		if !isFlag(arg) && (i == 0 || !awaitsValue(args[i-1]) || arg == "cleanup") {
 			return fmt.Errorf("unexpected argument %q, a subcommand comes first and is one of these\n%s",
 				arg, strings.TrimSpace(fmt.Sprintf(usage, name)))
 		}
