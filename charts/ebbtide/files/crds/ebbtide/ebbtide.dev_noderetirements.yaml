@@ -1,0 +1,637 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.20.1
+  name: noderetirements.ebbtide.dev
+spec:
+  group: ebbtide.dev
+  names:
+    categories:
+    - ebbtide
+    kind: NodeRetirement
+    listKind: NodeRetirementList
+    plural: noderetirements
+    singular: noderetirement
+  scope: Cluster
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.scope.nodePoolName
+      name: Pool
+      type: string
+    - jsonPath: .spec.mode
+      name: Mode
+      type: string
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.counts.selected
+      name: Selected
+      type: integer
+    - jsonPath: .status.counts.gone
+      name: Gone
+      type: integer
+    - jsonPath: .status.counts.blocked
+      name: Blocked
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.message
+      name: Message
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: NodeRetirement makes a set of nodes leave, in a given order and
+          at a given pace. It runs once.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec says which nodes leave and how. Only cancel may change
+              after creation.
+            properties:
+              batchSize:
+                anyOf:
+                - type: integer
+                - type: string
+                description: |-
+                  BatchSize is how many nodes leave together: a count, or a percentage of the selected nodes, rounded up. The
+                  default is the pool's disruption budget that names no reason, else 10%.
+                x-kubernetes-int-or-string: true
+                x-kubernetes-validations:
+                - message: use a count from 1, such as 3, or a percentage from 1%
+                    to 100%
+                  rule: 'type(self) == int ? self >= 1 && self <= 1000000 : self.matches(''^([1-9][0-9]{0,5}|([1-9][0-9]?|100)%)$'')'
+              cancel:
+                default: false
+                description: Cancel stops the run. Nodes that are already draining
+                  still go; the others are released.
+                type: boolean
+              drainTimeout:
+                description: |-
+                  DrainTimeout is how long a node may stay blocked before it is skipped or, with forceDrain, forced. Unset, the
+                  run waits; with forceDrain the controller fills in 10m.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: use a number with a unit (s, m, h or d), such as 10m, 1h
+                    30m or 2d
+                  rule: self.matches('^(?i) *([0-9]{1,5}([.][0-9]{1,3})? *[smhd] *)+$')
+              forceDrain:
+                default: false
+                description: |-
+                  ForceDrain removes a node that has been blocked for drainTimeout, in spite of PodDisruptionBudgets and
+                  karpenter.sh/do-not-disrupt. Its pods still get their grace period.
+                type: boolean
+              mode:
+                default: Replace
+                description: Mode is Replace, which has capacity ready before it drains
+                  a node, or Remove, which does not wait for any.
+                enum:
+                - Replace
+                - Remove
+                type: string
+              nodeConstraints:
+                description: NodeConstraints narrows the nodes in scope.
+                properties:
+                  maxNodes:
+                    description: MaxNodes selects at most this many nodes, the first
+                      in order.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  minAgeSeconds:
+                    description: MinAgeSeconds leaves out younger nodes.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  minClusterSize:
+                    description: MinClusterSize leaves at least this many Ready nodes
+                      of the cluster unselected.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                type: object
+              scope:
+                description: Scope picks the nodes. They are selected once, when the
+                  run starts.
+                properties:
+                  capacityTypes:
+                    description: CapacityTypes selects nodes of any of these capacity
+                      types.
+                    items:
+                      enum:
+                      - on-demand
+                      - spot
+                      - reserved
+                      type: string
+                    maxItems: 3
+                    minItems: 1
+                    type: array
+                  excludeNodeNames:
+                    description: ExcludeNodeNames leaves out nodes by the name of
+                      the Node or of its NodeClaim.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 5000
+                    type: array
+                  excludeNodeSelectorTerms:
+                    description: ExcludeNodeSelectorTerms leaves out nodes that match
+                      any of the terms.
+                    items:
+                      description: |-
+                        A null or empty node selector term matches no objects. The requirements of
+                        them are ANDed.
+                        The TopologySelectorTerm type implements a subset of the NodeSelectorTerm.
+                      properties:
+                        matchExpressions:
+                          description: A list of node selector requirements by node's
+                            labels.
+                          items:
+                            description: |-
+                              A node selector requirement is a selector that contains values, a key, and an operator
+                              that relates the key and values.
+                            properties:
+                              key:
+                                description: The label key that the selector applies
+                                  to.
+                                type: string
+                              operator:
+                                description: |-
+                                  Represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                type: string
+                              values:
+                                description: |-
+                                  An array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. If the operator is Gt or Lt, the values
+                                  array must have a single element, which will be interpreted as an integer.
+                                  This array is replaced during a strategic merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchFields:
+                          description: A list of node selector requirements by node's
+                            fields.
+                          items:
+                            description: |-
+                              A node selector requirement is a selector that contains values, a key, and an operator
+                              that relates the key and values.
+                            properties:
+                              key:
+                                description: The label key that the selector applies
+                                  to.
+                                type: string
+                              operator:
+                                description: |-
+                                  Represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                type: string
+                              values:
+                                description: |-
+                                  An array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. If the operator is Gt or Lt, the values
+                                  array must have a single element, which will be interpreted as an integer.
+                                  This array is replaced during a strategic merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    maxItems: 32
+                    type: array
+                  nodeNames:
+                    description: NodeNames selects nodes by the name of the Node or
+                      of its NodeClaim.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 5000
+                    minItems: 1
+                    type: array
+                  nodePoolName:
+                    description: NodePoolName selects the nodes of one NodePool.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                  nodeSelectorTerms:
+                    description: NodeSelectorTerms selects nodes that match any of
+                      the terms.
+                    items:
+                      description: |-
+                        A null or empty node selector term matches no objects. The requirements of
+                        them are ANDed.
+                        The TopologySelectorTerm type implements a subset of the NodeSelectorTerm.
+                      properties:
+                        matchExpressions:
+                          description: A list of node selector requirements by node's
+                            labels.
+                          items:
+                            description: |-
+                              A node selector requirement is a selector that contains values, a key, and an operator
+                              that relates the key and values.
+                            properties:
+                              key:
+                                description: The label key that the selector applies
+                                  to.
+                                type: string
+                              operator:
+                                description: |-
+                                  Represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                type: string
+                              values:
+                                description: |-
+                                  An array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. If the operator is Gt or Lt, the values
+                                  array must have a single element, which will be interpreted as an integer.
+                                  This array is replaced during a strategic merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        matchFields:
+                          description: A list of node selector requirements by node's
+                            fields.
+                          items:
+                            description: |-
+                              A node selector requirement is a selector that contains values, a key, and an operator
+                              that relates the key and values.
+                            properties:
+                              key:
+                                description: The label key that the selector applies
+                                  to.
+                                type: string
+                              operator:
+                                description: |-
+                                  Represents a key's relationship to a set of values.
+                                  Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                type: string
+                              values:
+                                description: |-
+                                  An array of string values. If the operator is In or NotIn,
+                                  the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                  the values array must be empty. If the operator is Gt or Lt, the values
+                                  array must have a single element, which will be interpreted as an integer.
+                                  This array is replaced during a strategic merge patch.
+                                items:
+                                  type: string
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - key
+                            - operator
+                            type: object
+                          type: array
+                          x-kubernetes-list-type: atomic
+                      type: object
+                      x-kubernetes-map-type: atomic
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                type: object
+                x-kubernetes-validations:
+                - message: 'selecting by nothing is refused: set nodePoolName, nodeNames,
+                    nodeSelectorTerms or capacityTypes'
+                  rule: has(self.nodePoolName) || has(self.nodeNames) || has(self.nodeSelectorTerms)
+                    || has(self.capacityTypes)
+              selectionOrder:
+                description: |-
+                  SelectionOrder ranks the nodes, after the rules that put protected nodes last and cordoned and unhealthy ones
+                  first. The default is the pool's victim order, else oldest_first.
+                items:
+                  description: OrderKey is one criterion of a victim order.
+                  enum:
+                  - oldest_first
+                  - newest_first
+                  - name_asc
+                  - lowest_utilization_first
+                  - outdated_first
+                  - zone_balance
+                  type: string
+                maxItems: 6
+                type: array
+              startBatchesWithin:
+                description: StartBatchesWithin is how long after the run's start
+                  a batch may still begin. Later nodes are skipped.
+                maxLength: 32
+                type: string
+                x-kubernetes-validations:
+                - message: use a number with a unit (s, m, h or d), such as 10m, 1h
+                    30m or 2d
+                  rule: self.matches('^(?i) *([0-9]{1,5}([.][0-9]{1,3})? *[smhd] *)+$')
+            required:
+            - scope
+            type: object
+            x-kubernetes-validations:
+            - message: 'only spec.cancel may change: cancel this run and create another'
+              rule: self.scope == oldSelf.scope && self.mode == oldSelf.mode && self.forceDrain
+                == oldSelf.forceDrain && has(self.nodeConstraints) == has(oldSelf.nodeConstraints)
+                && (!has(self.nodeConstraints) || self.nodeConstraints == oldSelf.nodeConstraints)
+                && has(self.selectionOrder) == has(oldSelf.selectionOrder) && (!has(self.selectionOrder)
+                || self.selectionOrder == oldSelf.selectionOrder) && has(self.batchSize)
+                == has(oldSelf.batchSize) && (!has(self.batchSize) || self.batchSize
+                == oldSelf.batchSize) && has(self.startBatchesWithin) == has(oldSelf.startBatchesWithin)
+                && (!has(self.startBatchesWithin) || self.startBatchesWithin == oldSelf.startBatchesWithin)
+            - message: 'only spec.cancel may change: cancel this run and create another'
+              rule: '(has(self.drainTimeout) == has(oldSelf.drainTimeout) || self.forceDrain)
+                && (has(self.drainTimeout) ? self.drainTimeout : ''10m'') == (has(oldSelf.drainTimeout)
+                ? oldSelf.drainTimeout : ''10m'')'
+            - message: 'a cancelled run cannot be resumed: create another'
+              rule: self.cancel || !oldSelf.cancel
+          status:
+            description: Status is the run's progress.
+            properties:
+              batch:
+                description: Batch is the batch in progress.
+                properties:
+                  launches:
+                    description: Launches counts the times that it has launched replacements.
+                      It launches again if their room is taken.
+                    format: int32
+                    type: integer
+                  nodeClaims:
+                    description: NodeClaims names its members. Only Replace mode lists
+                      them.
+                    items:
+                      type: string
+                    type: array
+                  replacements:
+                    description: Replacements names the NodeClaims that it waits for.
+                    items:
+                      type: string
+                    type: array
+                  startedAt:
+                    description: StartedAt is when the batch was chosen.
+                    format: date-time
+                    type: string
+                  takenAt:
+                    description: TakenAt is when its nodes began to drain.
+                    format: date-time
+                    type: string
+                  workloads:
+                    description: Workloads own the pods that it moves. The next batch
+                      waits until each is as Ready as before.
+                    items:
+                      description: Workload is the controller of pods that a batch
+                        moves.
+                      properties:
+                        kind:
+                          description: Kind is the controller's kind, such as ReplicaSet.
+                          type: string
+                        name:
+                          description: Name is the controller's name.
+                          type: string
+                        namespace:
+                          description: Namespace is the controller's namespace.
+                          type: string
+                        ready:
+                          description: Ready counts its pods that were Ready before
+                            the batch was taken.
+                          format: int32
+                          type: integer
+                        uid:
+                          description: UID is the controller's UID.
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      - namespace
+                      - ready
+                      - uid
+                      type: object
+                    type: array
+                required:
+                - startedAt
+                type: object
+              batchSize:
+                description: BatchSize is how many nodes leave together, as worked
+                  out when the run started.
+                format: int32
+                type: integer
+              blockedSince:
+                description: BlockedSince is since when the run has been unable to
+                  go on.
+                format: date-time
+                type: string
+              counts:
+                description: Counts are exact, however many nodes the run has.
+                properties:
+                  blocked:
+                    description: Blocked counts those that cannot be taken now.
+                    format: int32
+                    type: integer
+                  gone:
+                    description: Gone counts those that no longer exist, whoever removed
+                      them.
+                    format: int32
+                    type: integer
+                  leaving:
+                    description: Leaving counts those that are draining or terminating.
+                    format: int32
+                    type: integer
+                  leftOut:
+                    description: LeftOut counts the nodes that were named or in scope
+                      but not selected.
+                    format: int32
+                    type: integer
+                  selected:
+                    description: Selected counts the nodes that the run set out to
+                      retire.
+                    format: int32
+                    type: integer
+                  skipped:
+                    description: Skipped counts those that the run has let go of.
+                    format: int32
+                    type: integer
+                  waiting:
+                    description: Waiting counts those whose turn has not come.
+                    format: int32
+                    type: integer
+                required:
+                - blocked
+                - gone
+                - leaving
+                - selected
+                - skipped
+                - waiting
+                type: object
+              failedBatches:
+                description: FailedBatches counts the batches in a row whose replacements
+                  did not come up.
+                format: int32
+                type: integer
+              finishedAt:
+                description: FinishedAt is when the run reached a final phase.
+                format: date-time
+                type: string
+              lastFailure:
+                description: LastFailure is the latest such batch, until one succeeds.
+                properties:
+                  message:
+                    description: Message says what went wrong.
+                    type: string
+                  retryAt:
+                    description: RetryAt is when the run tries again.
+                    format: date-time
+                    type: string
+                required:
+                - message
+                - retryAt
+                type: object
+              leftOut:
+                description: LeftOut says, for up to 100 nodes that were named or
+                  in scope, why they were not selected.
+                items:
+                  description: LeftOutNode is a node that was named or in scope but
+                    not selected.
+                  properties:
+                    name:
+                      description: Name is the name of the Node, or of its NodeClaim
+                        if it has not registered.
+                      type: string
+                    reason:
+                      description: Reason says why it was left out.
+                      type: string
+                  required:
+                  - name
+                  - reason
+                  type: object
+                maxItems: 100
+                type: array
+              message:
+                description: Message says what the run is doing or waiting for.
+                type: string
+              nodes:
+                description: Nodes gives detail on up to 100 nodes that are not gone,
+                  the blocked ones first.
+                items:
+                  description: NodeDetail is where one selected node stands, and why.
+                  properties:
+                    blockers:
+                      description: Blockers are up to five things that hold the node
+                        or, if it was skipped, held it.
+                      items:
+                        description: Blocker is one thing that holds a node.
+                        properties:
+                          kind:
+                            description: Kind classifies it.
+                            enum:
+                            - DoNotDisrupt
+                            - PodDisruptionBudget
+                            - Volume
+                            - Limit
+                            - NoRoom
+                            - Controller
+                            - Pool
+                            - Run
+                            type: string
+                          message:
+                            description: Message names it.
+                            type: string
+                        required:
+                        - kind
+                        - message
+                        type: object
+                      maxItems: 5
+                      type: array
+                    node:
+                      description: Node is the name of the Node, once it has registered.
+                      type: string
+                    nodeClaim:
+                      description: NodeClaim is the name of the node's NodeClaim.
+                      type: string
+                    state:
+                      description: State is where the node stands.
+                      enum:
+                      - Waiting
+                      - Blocked
+                      - Draining
+                      - Terminating
+                      - Skipped
+                      type: string
+                  required:
+                  - nodeClaim
+                  - state
+                  type: object
+                maxItems: 100
+                type: array
+              phase:
+                description: |-
+                  Phase is where the run stands. Succeeded means that every selected node is gone; Incomplete, that some were
+                  skipped.
+                enum:
+                - Pending
+                - LaunchingReplacements
+                - Draining
+                - Terminating
+                - CoolingDown
+                - Blocked
+                - Succeeded
+                - Incomplete
+                - Failed
+                - Cancelled
+                type: string
+              startedAt:
+                description: StartedAt is when the nodes were selected.
+                format: date-time
+                type: string
+              victims:
+                description: Victims names the selected NodeClaims in the order in
+                  which they are tried.
+                items:
+                  type: string
+                type: array
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: 'the name becomes a label on nodes: use at most 63 characters'
+          rule: size(self.metadata.name) <= 63
+    served: true
+    storage: true
+    subresources:
+      status: {}

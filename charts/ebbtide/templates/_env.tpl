@@ -1,0 +1,98 @@
+{{/* The controller's environment, which is how Karpenter takes its settings. */}}
+
+{{/*
+Helm's patches tell variables apart only by name. Where controller.env repeats one of the chart's, an upgrade that left
+one entry could lose both, and two that differ can fail it. So both entries stay, and both say what the user's does.
+*/}}
+{{- define "ebbtide.env" -}}
+{{- $theirs := dict }}
+{{- range .Values.controller.env }}
+  {{- /* One that builds on the chart's value needs that value. */}}
+  {{- if not (contains (printf "$(%s)" .name) (toString .value)) }}{{ $_ := set $theirs .name . }}{{ end }}
+{{- end }}
+{{- $env := list }}
+{{- range include "ebbtide.defaultEnv" . | fromYamlArray }}
+  {{- $env = append $env (get $theirs .name | default .) }}
+{{- end }}
+{{- /* Stock's chart has no POD_NAME, so a rollback would remove the user's along with ours. */}}
+{{- if not (hasKey $theirs "POD_NAME") }}
+  {{- $env = append $env (dict "name" "POD_NAME" "valueFrom" (dict "fieldRef" (dict "fieldPath" "metadata.name"))) }}
+{{- end }}
+{{- concat $env (.Values.controller.env | default list) | toYaml }}
+{{- end }}
+
+{{- define "ebbtide.defaultEnv" -}}
+{{- $container := include "ebbtide.containerName" . }}
+{{- include "ebbtide.variables" . }}
+- name: SYSTEM_NAMESPACE
+  valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
+- name: CPU_REQUESTS
+  valueFrom: {resourceFieldRef: {containerName: {{ quote $container }}, resource: requests.cpu, divisor: 1m}}
+- name: MEMORY_LIMIT
+  valueFrom: {resourceFieldRef: {containerName: {{ quote $container }}, resource: limits.memory, divisor: "0"}}
+{{- end }}
+
+{{/* The variables that are plain text. As in the stock charts, an empty or false one is left out. */}}
+{{- define "ebbtide.variables" -}}
+{{- $cloud := include "ebbtide.cloud" . }}
+{{- $s := .Values.settings }}
+{{- $all := dict
+  "BATCH_MAX_DURATION" $s.batchMaxDuration
+  "BATCH_IDLE_DURATION" $s.batchIdleDuration
+  "PREFERENCE_POLICY" $s.preferencePolicy
+  "MIN_VALUES_POLICY" $s.minValuesPolicy
+  "IGNORE_DRA_REQUESTS" $s.ignoreDRARequests
+  "DISABLE_CLUSTER_STATE_OBSERVABILITY" $s.disableClusterStateObservability
+  "KARPENTER_SERVICE" (include "ebbtide.fullname" .)
+  "FEATURE_GATES" (include "ebbtide.featureGates" .)
+  "LOG_LEVEL" .Values.logLevel
+  "LOG_OUTPUT_PATHS" (join "," .Values.logOutputPaths)
+  "LOG_ERROR_OUTPUT_PATHS" (join "," .Values.logErrorOutputPaths)
+  "METRICS_PORT" .Values.controller.metrics.port
+  "HEALTH_PROBE_PORT" .Values.controller.healthProbe.port
+  "HOOKS_NAMESPACE" (include "ebbtide.hooksNamespace" .) }}
+{{- if ne $cloud "kwok" }}
+  {{- $all = merge $all (dict
+    "CLUSTER_NAME" $s.clusterName
+    "CLUSTER_ENDPOINT" $s.clusterEndpoint
+    "CLUSTER_CA_BUNDLE" $s.clusterCABundle
+    "VM_MEMORY_OVERHEAD_PERCENT" $s.vmMemoryOverheadPercent) }}
+{{- end }}
+{{- if eq $cloud "aws" }}
+  {{- $_ := required "settings.clusterName is empty: on AWS, set it to the name of the cluster" $s.clusterName }}
+  {{- $all = merge $all (dict
+    "PREFERENCE_POLICY" (kindIs "invalid" $s.preferencePolicy | ternary "Respect" "")
+    "MIN_VALUES_POLICY" (kindIs "invalid" $s.minValuesPolicy | ternary "Strict" "")
+    "ISOLATED_VPC" $s.isolatedVPC
+    "EKS_CONTROL_PLANE" $s.eksControlPlane
+    "INTERRUPTION_QUEUE" $s.interruptionQueue
+    "ENABLE_ZONAL_SHIFT" $s.enableZonalShift
+    "RESERVED_ENIS" $s.reservedENIs
+    "DISABLE_DRY_RUN" $s.disableDryRun
+    "AMI_REFRESH_INTERVAL" $s.amiRefreshInterval
+    "SUBNET_REFRESH_INTERVAL" $s.subnetRefreshInterval) }}
+{{- else if eq $cloud "azure" }}
+  {{- $tags := list }}
+  {{- range $key, $value := $s.tags }}{{ $tags = append $tags (printf "%s=%v" $key $value) }}{{ end }}
+  {{- $_ := set $all "ADDITIONAL_TAGS" (join "," $tags) }}
+{{- end }}
+{{- range $name, $value := $all }}
+{{- if $value }}
+{{- $text := toString $value }}
+{{- /* Only AWS's chart treats a setting as a template. */}}
+{{- if and (eq $cloud "aws") (contains "{{" $text) }}{{ $text = tpl $text $ }}{{ end }}
+- {name: {{ $name }}, value: {{ quote $text }}}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "ebbtide.featureGates" -}}
+{{- $azure := eq (include "ebbtide.cloud" .) "azure" }}
+{{- $gates := list }}
+{{- range list "reservedCapacity" "spotToSpotConsolidation" "nodeRepair" "nodeOverlay" "staticCapacity" "capacityBuffer" }}
+  {{- $on := index ($.Values.settings.featureGates | default dict) . }}
+  {{- if kindIs "invalid" $on }}{{ $on = and (eq . "reservedCapacity") (not $azure) }}{{ end }}
+  {{- if not (and $azure (eq . "capacityBuffer")) }}{{ $gates = append $gates (printf "%s=%v" (title .) $on) }}{{ end }}
+{{- end }}
+{{- join "," $gates }}
+{{- end }}

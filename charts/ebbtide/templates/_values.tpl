@@ -1,0 +1,68 @@
+{{/* Ebbtide's own values. Any of them may be missing, as under --reuse-values. */}}
+
+{{- define "ebbtide.cloud" -}}
+{{- $cloud := .Values.cloud | default "" | trim | lower }}
+{{- if not (has $cloud (list "aws" "azure" "kwok")) }}
+{{- fail (printf "cloud is %q: set it to aws, azure or kwok" $cloud) }}
+{{- end }}
+{{- $cloud }}
+{{- end }}
+
+{{- define "ebbtide.image" -}}
+{{- $image := (.Values.ebbtide).image | default dict }}
+{{- $repository := $image.repository | default "" | trim }}
+{{- if or (not $repository) (regexMatch "[:@][^/]*$" $repository) }}
+{{- fail (printf "ebbtide.image.repository is %q: set it, with no tag or digest, to where \"make image\" pushed, such as registry.example.com/team/ebbtide-%s" $repository (include "ebbtide.cloud" .)) }}
+{{- end }}
+{{- $repository }}:{{ $image.tag | default "" | trim | default .Chart.AppVersion }}
+{{- with $image.digest | default "" | trim }}@{{ . }}{{ end }}
+{{- end }}
+
+{{/* These two give text if the feature is on, and else nothing. A quoted "false" would pass a plain "if". */}}
+{{- define "ebbtide.surge" -}}
+{{ if has (((.Values.ebbtide).surge).enabled | toString | trim | lower) (list "true" "yes" "on" "1") }}on{{ end }}
+{{- end }}
+
+{{- define "ebbtide.upstreamCRDs" -}}
+{{ if not (has (((.Values.ebbtide).upstreamCRDs).enabled | toString | trim | lower) (list "false" "no" "off" "0")) }}on{{ end }}
+{{- end }}
+
+{{- define "ebbtide.hooksNamespace" -}}
+{{ ((.Values.ebbtide).hooks).namespace | default "" | trim }}
+{{- end }}
+
+{{/* The cluster settings. As in the controller, a key may be spelled in any case, and with "-" or "_". */}}
+{{- define "ebbtide.settings" -}}
+{{- $chartKeys := list "image" "surge" "hooks" "upstreamCRDs" }}
+{{- $settingKeys := list "timezone" "victimOrder" "disruptionCooldown" "enableNodePoolDecommission" "maintenanceEnabled"
+  "enableDiskMonitor" "enableDiversityInstanceType" "awsSpotAllocationStrategy" "schedules" }}
+{{- $spellings := dict }}
+{{- range $settingKeys }}
+  {{- $_ := set $spellings (lower .) . }}
+  {{- if hasKey $.Values . }}
+    {{- fail (printf "%s is at the top level of the values, where it does nothing: move it under ebbtide" .) }}
+  {{- end }}
+{{- end }}
+{{- $settings := dict }}
+{{- range $typed, $value := .Values.ebbtide }}
+  {{- $key := get $spellings (regexReplaceAll "[-_\\s]" $typed "" | lower) }}
+  {{- if or (has $typed $chartKeys) (kindIs "invalid" $value) }}
+  {{- else if not $key }}
+    {{- fail (printf "ebbtide.%s is unknown: the keys are %s" $typed (concat $chartKeys $settingKeys | join ", ")) }}
+  {{- else if hasKey $settings $key }}
+    {{- fail (printf "ebbtide.%s is given twice, in two spellings: keep one" $key) }}
+  {{- else }}
+    {{- $_ := set $settings $key $value }}
+  {{- end }}
+{{- end }}
+{{- toYaml $settings }}
+{{- end }}
+
+{{/* The API group and resource of the provider's NodeClass. */}}
+{{- define "ebbtide.nodeClass" -}}
+{{- get (dict
+  "aws" (dict "group" "karpenter.k8s.aws" "resource" "ec2nodeclasses")
+  "azure" (dict "group" "karpenter.azure.com" "resource" "aksnodeclasses")
+  "kwok" (dict "group" "karpenter.kwok.sh" "resource" "kwoknodeclasses")
+) (include "ebbtide.cloud" .) | toYaml }}
+{{- end }}

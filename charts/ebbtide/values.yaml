@@ -1,0 +1,154 @@
+# Required: aws, azure or kwok.
+cloud: ""
+
+# "helm upgrade --reuse-values" skips this file, so the templates must work with every key under ebbtide missing.
+ebbtide:
+  image:
+    # Required, such as registry.example.com/team/ebbtide-aws. The stock key, controller.image, is ignored.
+    repository: ""
+    # Empty means the chart's appVersion.
+    tag: ""
+    digest: ""
+  surge:
+    # Lets the controller patch pods, which it needs to start a pod's replacement before evicting it.
+    enabled: false
+  hooks:
+    # An existing namespace, in which the controller may start Jobs from CronJobs. Empty means no hooks.
+    namespace: ""
+  upstreamCRDs:
+    # Installs those of Karpenter's and the provider's CRDs that the cluster lacks. "helm template" cannot see the
+    # cluster and renders them all, so turn this off there if something else manages them.
+    enabled: true
+
+  # The cluster settings, which apply with no restart. See docs/settings.md.
+  # timezone: Europe/Berlin
+  # victimOrder: [zone_balance, oldest_first]
+  # disruptionCooldown: 10m
+  # enableNodePoolDecommission: true
+  # maintenanceEnabled: true
+  # enableDiskMonitor: true
+  # enableDiversityInstanceType: true
+  # awsSpotAllocationStrategy: capacity-optimized
+  # schedules:
+  #   - name: nights
+  #     nodePools: [dev]
+  #     disableCron: "0 20 * * MON-FRI"
+  #     enableCron: "0 8 * * MON-FRI"
+
+# The rest are the keys of the providers' charts, with the same meanings and defaults.
+
+# Names start from "karpenter", not from this chart's name: a Deployment's selector cannot change.
+nameOverride: ""
+fullnameOverride: ""
+additionalLabels: {}
+additionalAnnotations: {}
+
+serviceAccount:
+  create: true
+  name: ""
+  annotations: {}
+additionalClusterRoleRules: []
+
+service:
+  annotations: {}
+serviceMonitor:
+  enabled: false
+  additionalLabels: {}
+  endpointConfig: {}
+  relabelings: []
+  metricRelabelings: []
+  sampleLimit: null
+
+replicas: 2
+revisionHistoryLimit: 10
+strategy:
+  rollingUpdate: {maxUnavailable: 1}
+podDisruptionBudget:
+  name: karpenter
+  maxUnavailable: 1
+
+imagePullPolicy: IfNotPresent
+imagePullSecrets: []
+podLabels: {}
+podAnnotations: {}
+podSecurityContext:
+  fsGroup: 65532
+  seccompProfile: {type: RuntimeDefault}
+terminationGracePeriodSeconds: null
+hostNetwork: false
+dnsPolicy: ClusterFirst
+dnsConfig: {}
+initContainers: []
+extraVolumes: []
+
+schedulerName: default-scheduler
+priorityClassName: system-cluster-critical
+nodeSelector: {kubernetes.io/os: linux}
+tolerations:
+  - {key: CriticalAddonsOnly, operator: Exists}
+# A pod affinity term or a spread constraint with no labelSelector selects the controller's pods.
+affinity:
+  nodeAffinity:
+    requiredDuringSchedulingIgnoredDuringExecution:
+      nodeSelectorTerms:
+        - matchExpressions:
+            - {key: karpenter.sh/nodepool, operator: DoesNotExist}
+  podAntiAffinity:
+    requiredDuringSchedulingIgnoredDuringExecution:
+      - {topologyKey: kubernetes.io/hostname}
+topologySpreadConstraints:
+  - {topologyKey: topology.kubernetes.io/zone, maxSkew: 1, whenUnsatisfiable: DoNotSchedule}
+
+controller:
+  containerName: controller
+  env: []
+  envFrom: []
+  resources: {}
+  # Takes appArmorProfile, seLinuxOptions and seccompProfile.
+  securityContext: {}
+  extraVolumeMounts: []
+  sidecarContainer: []
+  sidecarVolumeMounts: []
+  metrics: {port: 8080}
+  healthProbe: {port: 8081}
+
+logLevel: info
+logOutputPaths: [stdout]
+logErrorOutputPaths: [stderr]
+
+settings:
+  batchMaxDuration: 10s
+  batchIdleDuration: 1s
+  # Unset means Respect and Strict.
+  preferencePolicy: null
+  minValuesPolicy: null
+  ignoreDRARequests: true
+  disableClusterStateObservability: false
+  featureGates:
+    # Unset means true, except on Azure.
+    reservedCapacity: null
+    spotToSpotConsolidation: false
+    nodeRepair: false
+    nodeOverlay: false
+    staticCapacity: false
+    # Not on Azure.
+    capacityBuffer: false
+
+  # AWS and Azure. AWS requires clusterName.
+  clusterName: ""
+  clusterEndpoint: ""
+  clusterCABundle: ""
+  vmMemoryOverheadPercent: 0.075
+
+  # AWS.
+  isolatedVPC: false
+  eksControlPlane: false
+  interruptionQueue: ""
+  enableZonalShift: false
+  reservedENIs: "0"
+  disableDryRun: false
+  amiRefreshInterval: 1m
+  subnetRefreshInterval: 1m
+
+  # Azure.
+  tags: {}

@@ -1,0 +1,4 @@
+webhook: {enabled: false}
+settings:
+  tags: {team: platform, cost-centre: 42}
+  featureGates: {reservedCapacity: true}

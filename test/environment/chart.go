@@ -1,0 +1,41 @@
+package environment
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os/exec"
+	"path/filepath"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// ChartKubeconfig applies only the ServiceAccount and the RBAC that the chart renders for kwok in kube-system, and
+// returns the path of a kubeconfig for that account. values may be nil. A namespace that they name must exist.
+//
+// Calling it again replaces the rules of each role that it renders.
+func (c *Cluster) ChartKubeconfig(ctx context.Context, values map[string]any) (string, error) {
+	const release = "karpenter"
+	helm, toolErr := Tool("helm")
+	root, rootErr := RepositoryRoot()
+	input, valuesErr := json.Marshal(values)
+	if err := errors.Join(toolErr, rootErr, valuesErr); err != nil {
+		return "", err
+	}
+	cmd := exec.CommandContext(ctx, helm, "template", release, filepath.Join(root, "charts", "ebbtide"),
+		"--namespace="+metav1.NamespaceSystem, "--values=-",
+		"--set=cloud=kwok,ebbtide.image.repository=ebbtide-kwok,serviceAccount.name="+release,
+		"--show-only=templates/serviceaccount.yaml", "--show-only=templates/rbac-*.yaml")
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), &stderr
+	manifests, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("rendering the chart, %w: %s", err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	if err := c.Apply(ctx, manifests); err != nil {
+		return "", err
+	}
+	return c.ServiceAccountKubeconfig(ctx, metav1.NamespaceSystem, release)
+}
