@@ -81,7 +81,6 @@ spec:
                     to 100%
                   rule: 'type(self) == int ? self >= 1 && self <= 1000000 : self.matches(''^([1-9][0-9]{0,5}|([1-9][0-9]?|100)%)$'')'
               cancel:
-                default: false
                 description: Cancel stops the run. Nodes that are already draining
                   still go; the others are released.
                 type: boolean
@@ -95,12 +94,37 @@ spec:
                 - message: use a number with a unit (s, m, h or d), such as 10m, 1h
                     30m or 2d
                   rule: self.matches('^(?i) *([0-9]{1,5}([.][0-9]{1,3})? *[smhd] *)+$')
+              dryRun:
+                description: DryRun changes nothing, and reports in the status what
+                  the run would do.
+                type: boolean
               forceDrain:
                 default: false
                 description: |-
                   ForceDrain removes a node that has been blocked for drainTimeout, in spite of PodDisruptionBudgets and
                   karpenter.sh/do-not-disrupt. Its pods still get their grace period.
                 type: boolean
+              hooks:
+                description: Hooks are Jobs to run before and after.
+                properties:
+                  postRun:
+                    description: PostRun starts when a run that selected nodes has
+                      ended, whatever its outcome.
+                    maxLength: 52
+                    type: string
+                  preRun:
+                    description: PreRun starts once the nodes are selected. Unless
+                      it succeeds, the run fails with no node cordoned.
+                    maxLength: 52
+                    type: string
+                type: object
+              minSavingsPercent:
+                description: MinSavingsPercent lets a batch go only if its replacements
+                  cost at least this much less. Zero is off.
+                format: int32
+                maximum: 100
+                minimum: 0
+                type: integer
               mode:
                 default: Replace
                 description: Mode is Replace, which has capacity ready before it drains
@@ -362,6 +386,20 @@ spec:
                 - message: use a number with a unit (s, m, h or d), such as 10m, 1h
                     30m or 2d
                   rule: self.matches('^(?i) *([0-9]{1,5}([.][0-9]{1,3})? *[smhd] *)+$')
+              surge:
+                description: Surge starts the replacement of each Deployment's pod,
+                  and waits until it is Ready, before evicting the pod.
+                type: boolean
+              unmanagedNodes:
+                default: Ignore
+                description: |-
+                  UnmanagedNodes says what becomes of nodes in scope that Karpenter does not own. Ignore leaves them out. Drain
+                  leaves them cordoned and empty. Terminate then removes each machine and shrinks its node group by one.
+                enum:
+                - Ignore
+                - Drain
+                - Terminate
+                type: string
             required:
             - scope
             type: object
@@ -379,8 +417,21 @@ spec:
               rule: '(has(self.drainTimeout) == has(oldSelf.drainTimeout) || self.forceDrain)
                 && (has(self.drainTimeout) ? self.drainTimeout : ''10m'') == (has(oldSelf.drainTimeout)
                 ? oldSelf.drainTimeout : ''10m'')'
+            - message: 'only spec.cancel may change: cancel this run and create another'
+              rule: self.unmanagedNodes == oldSelf.unmanagedNodes && (has(self.surge)
+                && self.surge) == (has(oldSelf.surge) && oldSelf.surge) && (has(self.dryRun)
+                && self.dryRun) == (has(oldSelf.dryRun) && oldSelf.dryRun) && has(self.minSavingsPercent)
+                == has(oldSelf.minSavingsPercent) && (!has(self.minSavingsPercent)
+                || self.minSavingsPercent == oldSelf.minSavingsPercent) && has(self.hooks)
+                == has(oldSelf.hooks) && (!has(self.hooks) || self.hooks == oldSelf.hooks)
             - message: 'a cancelled run cannot be resumed: create another'
-              rule: self.cancel || !oldSelf.cancel
+              rule: (has(self.cancel) && self.cancel) || !has(oldSelf.cancel) || !oldSelf.cancel
+            - message: 'surge needs capacity first: use mode Replace'
+              rule: self.mode == 'Replace' || !has(self.surge) || !self.surge
+            - message: 'minSavingsPercent compares nodes with their replacements:
+                use mode Replace'
+              rule: self.mode == 'Replace' || !has(self.minSavingsPercent) || self.minSavingsPercent
+                == 0
           status:
             description: Status is the run's progress.
             properties:
@@ -405,6 +456,11 @@ spec:
                     type: array
                   startedAt:
                     description: StartedAt is when the batch was chosen.
+                    format: date-time
+                    type: string
+                  surgedAt:
+                    description: SurgedAt is when it last detached or evicted a pod,
+                      in a surge.
                     format: date-time
                     type: string
                   takenAt:
@@ -456,6 +512,29 @@ spec:
                   go on.
                 format: date-time
                 type: string
+              cost:
+                description: Cost is the hourly price of the selected nodes, and of
+                  what stands in their place when the run has ended.
+                properties:
+                  after:
+                    description: After is the price of the replacements and of the
+                      selected nodes that stay. It is set when the run ends.
+                    type: string
+                  before:
+                    description: Before is the price of the selected nodes.
+                    type: string
+                  estimate:
+                    description: Estimate is true in a dry run, which assumes that
+                      each launch gets its cheapest offering.
+                    type: boolean
+                  unpriced:
+                    description: Unpriced counts the selected nodes whose price is
+                      unknown. They count as free.
+                    format: int32
+                    type: integer
+                required:
+                - before
+                type: object
               counts:
                 description: Counts are exact, however many nodes the run has.
                 properties:
@@ -507,6 +586,11 @@ spec:
                 description: FinishedAt is when the run reached a final phase.
                 format: date-time
                 type: string
+              lastBatchEndedAt:
+                description: LastBatchEndedAt is when the latest batch ended. The
+                  cooldown of nodes that have no pool counts from here.
+                format: date-time
+                type: string
               lastFailure:
                 description: LastFailure is the latest such batch, until one succeeds.
                 properties:
@@ -521,6 +605,12 @@ spec:
                 - message
                 - retryAt
                 type: object
+              launched:
+                description: Launched names the NodeClaims that the run has launched
+                  and kept.
+                items:
+                  type: string
+                type: array
               leftOut:
                 description: LeftOut says, for up to 100 nodes that were named or
                   in scope, why they were not selected.
@@ -567,6 +657,9 @@ spec:
                             - Controller
                             - Pool
                             - Run
+                            - Savings
+                            - OptOut
+                            - NodeGroup
                             type: string
                           message:
                             description: Message names it.
@@ -598,6 +691,24 @@ spec:
                   type: object
                 maxItems: 100
                 type: array
+              notSurged:
+                description: NotSurged says, for up to 100 workloads, why their pods
+                  are evicted before their replacements start.
+                items:
+                  description: NotSurged is a workload that a surge cannot cover.
+                  properties:
+                    reason:
+                      description: Reason says why.
+                      type: string
+                    workload:
+                      description: Workload is its kind/namespace/name.
+                      type: string
+                  required:
+                  - reason
+                  - workload
+                  type: object
+                maxItems: 100
+                type: array
               phase:
                 description: |-
                   Phase is where the run stands. Succeeded means that every selected node is gone; Incomplete, that some were
@@ -614,13 +725,146 @@ spec:
                 - Failed
                 - Cancelled
                 type: string
+              plan:
+                description: Plan is what a dry run found that the run would do.
+                properties:
+                  batchCount:
+                    description: BatchCount counts all the batches.
+                    format: int32
+                    type: integer
+                  batches:
+                    description: Batches are the first 100 batches, in order.
+                    items:
+                      description: PlannedBatch is nodes that would leave together.
+                      properties:
+                        launches:
+                          description: Launches counts the nodes that would be launched
+                            for them.
+                          format: int32
+                          type: integer
+                        nodes:
+                          description: Nodes names them.
+                          items:
+                            type: string
+                          type: array
+                        pods:
+                          description: Pods counts the pods that would move.
+                          format: int32
+                          type: integer
+                      required:
+                      - launches
+                      - nodes
+                      - pods
+                      type: object
+                    maxItems: 100
+                    type: array
+                  homeless:
+                    description: Homeless counts those of them that would have nowhere
+                      to go.
+                    format: int32
+                    type: integer
+                  interrupted:
+                    description: Interrupted names up to 100 workloads whose only
+                      replica would be down while it moves, as kind/namespace/name.
+                    items:
+                      type: string
+                    maxItems: 100
+                    type: array
+                  nodes:
+                    description: Nodes counts the nodes that would leave.
+                    format: int32
+                    type: integer
+                  pods:
+                    description: Pods counts the pods that would move.
+                    format: int32
+                    type: integer
+                  replacements:
+                    description: Replacements are the nodes that would likely be launched,
+                      in all.
+                    items:
+                      description: PlannedNodes is new nodes of one kind.
+                      properties:
+                        capacityType:
+                          description: CapacityType is that of the cheapest offering.
+                          type: string
+                        count:
+                          description: Count is how many.
+                          format: int32
+                          type: integer
+                        instanceType:
+                          description: InstanceType is the cheapest that fits.
+                          type: string
+                        nodePool:
+                          description: NodePool is the pool that would launch them.
+                          type: string
+                      required:
+                      - capacityType
+                      - count
+                      - instanceType
+                      - nodePool
+                      type: object
+                    type: array
+                required:
+                - batchCount
+                - nodes
+                - pods
+                type: object
+              postRunHook:
+                description: PostRunHook is where the post-run hook stands.
+                properties:
+                  job:
+                    description: Job names the Job, in the hooks namespace.
+                    type: string
+                  message:
+                    description: Message says why it failed.
+                    type: string
+                  phase:
+                    description: Phase is Pending until its Job exists.
+                    enum:
+                    - Pending
+                    - Running
+                    - Succeeded
+                    - Failed
+                    type: string
+                  startedAt:
+                    description: StartedAt is when the Job was created.
+                    format: date-time
+                    type: string
+                required:
+                - phase
+                type: object
+              preRunHook:
+                description: PreRunHook is where the pre-run hook stands.
+                properties:
+                  job:
+                    description: Job names the Job, in the hooks namespace.
+                    type: string
+                  message:
+                    description: Message says why it failed.
+                    type: string
+                  phase:
+                    description: Phase is Pending until its Job exists.
+                    enum:
+                    - Pending
+                    - Running
+                    - Succeeded
+                    - Failed
+                    type: string
+                  startedAt:
+                    description: StartedAt is when the Job was created.
+                    format: date-time
+                    type: string
+                required:
+                - phase
+                type: object
               startedAt:
                 description: StartedAt is when the nodes were selected.
                 format: date-time
                 type: string
               victims:
-                description: Victims names the selected NodeClaims in the order in
-                  which they are tried.
+                description: |-
+                  Victims names the selected NodeClaims in the order in which they are tried. An unmanaged node is "node/" and its
+                  name, here and wherever the status names a NodeClaim.
                 items:
                   type: string
                 type: array

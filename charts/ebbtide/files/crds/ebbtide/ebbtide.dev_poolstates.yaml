@@ -297,8 +297,8 @@ spec:
                   properties:
                     name:
                       description: |-
-                        Name is the setting's annotation key without the ebbtide.dev/ prefix, or "maintenance". The name
-                        "schedule-error" holds a fault of the schedules list that concerns the pool.
+                        Name is the setting's annotation key without the ebbtide.dev/ prefix, or a name such as "maintenance" for
+                        what only the cluster can set. The name "schedule-error" holds a fault of the schedules list that concerns the pool.
                       type: string
                     schedule:
                       description: Schedule names the entry of the schedules list,
