@@ -52,6 +52,7 @@ func (c *Cluster) StartController(ctx context.Context, options ControllerOptions
 		return nil, err
 	}
 	process.MetricsURL = loopbackURL("http", variables["METRICS_PORT"]) + "/metrics"
+	process.HealthURL = loopbackURL("http", variables["HEALTH_PROBE_PORT"]) + "/healthz"
 	ready := httpOK(http.DefaultClient, loopbackURL("http", variables["HEALTH_PROBE_PORT"])+"/readyz")
 	if err := await(ctx, process.name, []*Process{process}, ready); err != nil {
 		process.Kill()

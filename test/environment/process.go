@@ -24,6 +24,8 @@ type Process struct {
 	Pid int
 	// MetricsURL is where a controller serves Prometheus metrics.
 	MetricsURL string
+	// HealthURL is where a controller serves its liveness checks.
+	HealthURL string
 	// LogFile receives standard output and standard error.
 	LogFile string
 

@@ -1,0 +1,182 @@
+// Package datacenter owns what the mocks of all clouds share: the machines that run, a kwok Node for each, the
+// refusals that a test arranges, and the record of what was asked.
+package datacenter
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Every machine is of this size, whatever its type is called.
+const (
+	CPUs      = 2
+	MemoryGiB = 8
+)
+
+// Machine is an instance, in terms that hold on every cloud.
+type Machine struct {
+	ProviderID string
+	NodeName   string
+	// Pool is the NodePool that the machine's tags name.
+	Pool, Type, Zone string
+	Spot             bool
+	// SpotStrategy is the allocation strategy of the request, on a cloud that has one.
+	SpotStrategy string
+}
+
+// Operation is what a request asks for.
+type Operation string
+
+// The operations.
+const (
+	Launch    Operation = "launch"
+	Terminate Operation = "terminate"
+)
+
+// Outcome is the answer to a request.
+type Outcome string
+
+// The outcomes.
+const (
+	Granted   Outcome = "granted"
+	Throttled Outcome = "throttled"
+	SoldOut   Outcome = "sold out"
+)
+
+// Request is one machine's part of a call to the cloud.
+type Request struct {
+	Machine
+	Operation Operation
+	Outcome   Outcome
+	At        time.Time
+	// Pods were on the machine when its termination was asked for.
+	Pods []string
+}
+
+// Datacenter runs machines for one cluster.
+type Datacenter struct {
+	kube           client.Client
+	kubeletVersion string
+
+	mu        sync.Mutex
+	running   map[string]Machine
+	soldOut   map[string]bool
+	throttles map[Operation]int
+	requests  []Request
+	faults    []string
+}
+
+// New returns an empty datacenter whose machines join a cluster as kubelets of the given version.
+func New(kube client.Client, kubeletVersion string) *Datacenter {
+	return &Datacenter{
+		kube: kube, kubeletVersion: kubeletVersion,
+		running: map[string]Machine{}, soldOut: map[string]bool{}, throttles: map[Operation]int{},
+	}
+}
+
+// Launch answers one call for one or more machines of the same type. All are launched or none.
+func (d *Datacenter) Launch(machines ...Machine) Outcome {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	outcome := d.admit(Launch)
+	if outcome == Granted && d.soldOut[machines[0].Type] {
+		outcome = SoldOut
+	}
+	for _, machine := range machines {
+		d.requests = append(d.requests, Request{Machine: machine, Operation: Launch, Outcome: outcome, At: time.Now()})
+		if outcome == Granted {
+			d.running[machine.ProviderID] = machine
+			d.note(d.register(context.Background(), machine))
+		}
+	}
+	return outcome
+}
+
+// Terminate answers one call to end machines. One that has ended already is passed over.
+func (d *Datacenter) Terminate(providerIDs ...string) Outcome {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	outcome := d.admit(Terminate)
+	for _, id := range providerIDs {
+		machine, ok := d.running[id]
+		if !ok {
+			continue
+		}
+		pods, err := d.podsOn(context.Background(), machine)
+		d.note(err)
+		d.requests = append(d.requests, Request{Machine: machine, Operation: Terminate, Outcome: outcome, At: time.Now(), Pods: pods})
+		if outcome == Granted {
+			delete(d.running, id)
+		}
+	}
+	return outcome
+}
+
+func (d *Datacenter) admit(operation Operation) Outcome {
+	if d.throttles[operation] == 0 {
+		return Granted
+	}
+	d.throttles[operation]--
+	return Throttled
+}
+
+// Plant adds a machine that nobody asked for and that never joins the cluster.
+func (d *Datacenter) Plant(machine Machine) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.running[machine.ProviderID] = machine
+}
+
+// SellOut refuses every later launch of a type.
+func (d *Datacenter) SellOut(machineType string) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.soldOut[machineType] = true
+}
+
+// Throttle refuses the next calls of an operation.
+func (d *Datacenter) Throttle(operation Operation, calls int) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.throttles[operation] = calls
+}
+
+// Running returns the provider IDs of the machines that run.
+func (d *Datacenter) Running() []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Sorted(maps.Keys(d.running))
+}
+
+// Requests returns every request so far, oldest first.
+func (d *Datacenter) Requests() []Request {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Clone(d.requests)
+}
+
+// Faultf records a call that a mock could not answer. A provider may shrug off the error, and the test must not.
+func (d *Datacenter) Faultf(format string, args ...any) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.note(fmt.Errorf(format, args...))
+}
+
+// Faults returns all that the mocks and the datacenter could not do.
+func (d *Datacenter) Faults() []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.Clone(d.faults)
+}
+
+func (d *Datacenter) note(err error) {
+	if err != nil {
+		d.faults = append(d.faults, err.Error())
+	}
+}

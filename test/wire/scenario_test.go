@@ -1,0 +1,183 @@
+package wire
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+	"github.com/ebbtide-k8s/ebbtide/test/wire/datacenter"
+)
+
+// throttledCalls is as many as either SDK tries by itself, so that a lone caller sees the error.
+const throttledCalls = 4
+
+type step struct {
+	name string
+	run  func(*world)
+}
+
+// play runs the life of the pool "blue", which holds the two pods of "web". Each step builds on those before it.
+func play(t *testing.T, c cloud) {
+	w := newWorld(t, c)
+	for _, s := range slices.Concat([]step{
+		{"makes the NodeClass Ready", (*world).readiesNodeClass},
+		{"provisions through a capacity error and throttling", (*world).provisions},
+		{"reaps its own stray machine and spares a stranger's", (*world).reapsStrays},
+		{"disables on schedule, each machine after its drain", (*world).disables},
+		{"launches nothing for the closed pool", (*world).staysClosed},
+		{"takes a time to enable", (*world).schedulesEnable},
+	}, c.ownSteps, []step{
+		{"enables at that time", (*world).enables},
+		{"decommissions a deleted pool, capacity first", (*world).decommissions},
+		{"leaves nothing behind", (*world).leavesNothing},
+	}) {
+		if !t.Run(s.name, func(t *testing.T) {
+			w.WithT = newGomega(t)
+			s.run(w)
+			w.expectPromisesKept()
+		}) {
+			return
+		}
+	}
+}
+
+// expectPromisesKept checks what must hold after every step, over all that has happened so far.
+func (w *world) expectPromisesKept() {
+	w.Expect(w.trouble()).To(BeEmpty())
+	for _, request := range w.requests(datacenter.Terminate, anyPool) {
+		w.Expect(request.Pods).To(BeEmpty(), "%s was to be terminated before its drain", request.NodeName)
+	}
+	for _, request := range w.requests(datacenter.Launch, "blue") {
+		closed := !w.closedAt.IsZero() && request.At.After(w.closedAt) && (w.opensAt.IsZero() || request.At.Before(w.opensAt))
+		w.Expect(closed).To(BeFalse(), "%s was to be launched for a closed pool", request.NodeName)
+	}
+	for _, request := range w.requests(datacenter.Launch, anyPool) {
+		w.Expect(request.Spot || request.SpotStrategy == "").To(BeTrue(), "on-demand %s has a spot strategy", request.NodeName)
+	}
+	w.Expect(w.dc.Running()).To(ContainElement(w.stranger))
+	// A drift would mean that the mock describes a machine otherwise than it was launched, and would blur the counts.
+	for _, claim := range w.claims(anyPool) {
+		w.Expect(claim.StatusConditions().Get(karpv1.ConditionTypeDrifted).IsTrue()).To(BeFalse(), "%s has drifted", claim.Name)
+	}
+}
+
+func (w *world) readiesNodeClass() {
+	w.create(w.nodeClass.DeepCopy())
+	eventually(w, w.nodeClassConditions).Should(ContainElement(And(HaveKeyWithValue("type", "Ready"), HaveKeyWithValue("status", "True"))))
+}
+
+func (w *world) provisions() {
+	w.dc.SellOut(w.scarceType)
+	w.dc.Throttle(datacenter.Launch, throttledCalls)
+	// The scheduler moves on from the preferred pool only if the capacity error reaches it.
+	scarce := w.nodePool("scarce", "web", w.scarceType, karpv1.CapacityTypeOnDemand)
+	scarce.Spec.Weight = new(int32(100))
+	w.createPools(scarce, w.nodePool("blue", "web", w.plentifulType, karpv1.CapacityTypeOnDemand))
+	w.create(deployment("web", 2))
+	w.awaitPods("web", "blue", 2)
+
+	w.Expect(w.outcomes(datacenter.Launch, "scarce")).To(And(ContainElements(datacenter.Throttled, datacenter.SoldOut), Not(ContainElement(datacenter.Granted))))
+	w.Expect(w.granted(datacenter.Launch, "blue")).To(HaveLen(2))
+	w.remove(scarce)
+	w.Expect(w.fetch(w.controller.MetricsURL)).To(MatchRegexp(`karpenter_cloudprovider_duration_seconds_count\{.*method="Create"`))
+}
+
+// reapsStrays shows that the provider's own controllers run, and that nothing filters their list of machines.
+func (w *world) reapsStrays() {
+	eventually(w, func() []datacenter.Request { return w.granted(datacenter.Terminate, strayPool) }).Should(HaveLen(1))
+	w.awaitNoLeak()
+}
+
+func (w *world) disables() {
+	protected := w.pods("web")[0]
+	w.annotate(protected, map[string]any{karpv1.DoNotDisruptAnnotationKey: "true"})
+	w.dc.Throttle(datacenter.Terminate, throttledCalls)
+	w.closedAt = time.Now()
+	w.annotate(named[karpv1.NodePool]("blue"), map[string]any{
+		v1alpha1.DisableCronAnnotation: dailyAt(w.closedAt.Add(-time.Hour)),
+		v1alpha1.EnableCronAnnotation:  dailyAt(w.closedAt.Add(6 * time.Hour)),
+	})
+
+	eventually(w, func() []karpv1.NodeClaim { return w.claims("blue") }).Should(HaveLen(1))
+	w.Expect(w.outcomes(datacenter.Terminate, "blue")).To(ContainElement(datacenter.Throttled))
+	w.Expect(w.requests(datacenter.Terminate, "blue")).NotTo(ContainElement(HaveField("NodeName", protected.Spec.NodeName)))
+
+	w.annotate(protected, map[string]any{karpv1.DoNotDisruptAnnotationKey: nil})
+	w.awaitPhase("blue", v1alpha1.PoolDisabled)
+	w.Expect(w.granted(datacenter.Terminate, "blue")).To(HaveLen(2))
+	w.awaitNoLeak()
+}
+
+func (w *world) staysClosed() {
+	// This stands for a NodeClaim that was made just before its pool closed.
+	late := w.nodeClaimOf("blue")
+	w.create(late)
+	w.awaitGone(late)
+
+	// Once a later pod has its node, the provisioner has been through those of web, and passed the pool over.
+	w.createPools(w.nodePool("canary", "canary", w.plentifulType, karpv1.CapacityTypeOnDemand))
+	w.create(deployment("canary", 1))
+	w.awaitPods("canary", "canary", 1)
+	w.Expect(w.pods("web")).To(And(HaveLen(2), HaveEach(HaveField("Status.Phase", corev1.PodPending))))
+}
+
+// schedulesEnable comes early because the binaries have only the real clock: the cloud's own steps fill the wait.
+func (w *world) schedulesEnable() {
+	w.opensAt = time.Now().Add(time.Minute + 5*time.Second).Truncate(time.Minute)
+	w.annotate(named[karpv1.NodePool]("blue"), map[string]any{v1alpha1.EnableCronAnnotation: dailyAt(w.opensAt)})
+}
+
+func (w *world) enables() {
+	w.awaitPods("web", "blue", 2)
+	w.awaitPhase("blue", v1alpha1.PoolEnabled)
+	w.Expect(w.granted(datacenter.Launch, "blue")).To(HaveLen(4))
+	w.awaitNoLeak()
+}
+
+func (w *world) decommissions() {
+	blue := named[karpv1.NodePool]("blue")
+	w.annotate(blue, map[string]any{v1alpha1.DrainFirstAnnotation: "true", v1alpha1.BatchSizeAnnotation: "1"})
+	eventually(w, func() []string { return get(w, blue).Finalizers }).Should(ContainElement(v1alpha1.DecommissionFinalizer))
+	w.createPools(w.nodePool("green", "web", w.plentifulType, karpv1.CapacityTypeOnDemand))
+	w.dc.Throttle(datacenter.Launch, throttledCalls)
+	began := len(w.dc.Requests())
+
+	w.remove(blue)
+	w.awaitGone(blue)
+	w.awaitPods("web", "green", 2)
+
+	w.Expect(w.outcomes(datacenter.Launch, "green")).To(ContainElement(datacenter.Throttled))
+	w.Expect(lo.FilterMap(w.dc.Requests()[began:], func(r datacenter.Request, _ int) (string, bool) {
+		return fmt.Sprint(r.Operation, " ", r.Pool), r.Outcome == datacenter.Granted && r.Pool != spotPool
+	})).To(Equal([]string{"launch green", "terminate blue", "launch green", "terminate blue"}))
+	w.awaitNoLeak()
+}
+
+func (w *world) leavesNothing() {
+	w.Expect(w.mock.Accessories()).NotTo(BeEmpty())
+	w.Expect(w.kube.DeleteAllOf(w.ctx, &appsv1.Deployment{}, client.InNamespace(metav1.NamespaceDefault))).To(Succeed())
+	for _, name := range []string{"green", "canary", spotPool} {
+		w.remove(named[karpv1.NodePool](name))
+	}
+	eventually(w, func() []karpv1.NodeClaim { return w.claims(anyPool) }).Should(BeEmpty())
+	w.remove(w.nodeClass)
+	w.awaitGone(w.nodeClass)
+
+	w.Expect(w.dc.Running()).To(ConsistOf(w.stranger))
+	w.Expect(w.mock.Accessories()).To(BeEmpty())
+	w.Expect(w.nodes()).To(BeEmpty())
+}
+
+func dailyAt(t time.Time) string {
+	return fmt.Sprintf("%d %d * * *", t.UTC().Minute(), t.UTC().Hour())
+}

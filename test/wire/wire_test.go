@@ -1,0 +1,66 @@
+// Package wire runs the AWS and Azure binaries, unchanged, on a local cluster and against a loopback mock of their
+// cloud's API, and judges them by the requests that they send.
+package wire
+
+import (
+	"runtime"
+	"testing"
+
+	. "github.com/onsi/gomega"
+
+	"github.com/ebbtide-k8s/ebbtide/test/wire/awsmock"
+	"github.com/ebbtide-k8s/ebbtide/test/wire/azuremock"
+	"github.com/ebbtide-k8s/ebbtide/test/wire/datacenter"
+)
+
+// mock is a cloud's API, as far as the shared scenario needs to know it.
+type mock interface {
+	Environment(dir string) (map[string]string, error)
+	Plant(pool string) (providerID string)
+	Accessories() []string
+	Close()
+}
+
+// cloud is all in which the runs of the scenario differ.
+type cloud struct {
+	name, module string
+	// The pools launch plentifulType. scarceType is sold out.
+	plentifulType, scarceType string
+	startMock                 func(*datacenter.Datacenter) mock
+	// ownSteps run in the middle of the scenario.
+	ownSteps []step
+}
+
+func TestAWS(t *testing.T) {
+	t.Parallel()
+	var api *awsmock.Server
+	play(t, cloud{
+		name: "aws", module: awsModule, plentifulType: awsmock.GeneralType, scarceType: awsmock.ComputeType,
+		startMock: func(dc *datacenter.Datacenter) mock {
+			api = awsmock.Start(dc)
+			return api
+		},
+		ownSteps: []step{
+			{"sends each spot strategy, and stock's when none is set", (*world).sendsSpotStrategies},
+			{"drains a spot instance on an interruption warning", func(w *world) { w.drainsOnWarning(api) }},
+		},
+	})
+}
+
+func TestAzure(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the Azure binary needs a mount namespace, which only Linux has")
+	}
+	t.Parallel()
+	play(t, cloud{
+		name: "azure", module: azureModule, plentifulType: azuremock.GeneralType, scarceType: azuremock.ComputeType,
+		startMock: func(dc *datacenter.Datacenter) mock { return azuremock.Start(dc) },
+		ownSteps: []step{
+			{"has waited for the CRDs and serves the provider's liveness check", func(w *world) {
+				w.Expect(w.controller.Logs()).To(ContainSubstring("all required CRDs are available"))
+				w.Expect(w.fetch(w.controller.HealthURL + "?verbose")).To(ContainSubstring("[+]cloud-provider ok"))
+			}},
+			{"reports a spot strategy as unsupported, and launches spot all the same", (*world).ignoresSpotStrategy},
+		},
+	})
+}
