@@ -17,6 +17,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/registry"
@@ -93,6 +94,32 @@ func TestPushedImage(t *testing.T) {
 	})
 }
 
+// An empty program stands in for the controller, which takes many minutes to compile for another architecture.
+func TestEachArchitectureGetsItsOwnProgram(t *testing.T) {
+	g, root := NewWithT(t), t.TempDir()
+	g.Expect(os.CopyFS(root, fstest.MapFS{
+		"go.mod":                              {Data: []byte("module tiny\n")},
+		"cmd/controller/ebbtide-kwok/main.go": {Data: []byte("package main\n\nfunc main() {}\n")},
+	})).To(Succeed())
+	o, err := parse([]string{"-clouds=kwok", "-version=1", "-root=" + root, "-dir=" + t.TempDir()})
+	g.Expect(err).NotTo(HaveOccurred())
+	index, err := build(t.Context(), o, o.targets[0], io.Discard)
+	g.Expect(err).NotTo(HaveOccurred())
+	manifest, err := index.IndexManifest()
+	g.Expect(err).NotTo(HaveOccurred())
+
+	machines := map[string]elf.Machine{}
+	for _, descriptor := range manifest.Manifests {
+		image, err := index.Image(descriptor.Digest)
+		g.Expect(err).NotTo(HaveOccurred())
+		executable, err := elf.Open(filepath.Join(unpack(t, image), "ebbtide-kwok"))
+		g.Expect(err).NotTo(HaveOccurred())
+		machines[descriptor.Platform.String()] = executable.Machine
+		g.Expect(executable.Close()).To(Succeed())
+	}
+	g.Expect(machines).To(Equal(map[string]elf.Machine{"linux/amd64": elf.EM_X86_64, "linux/arm64": elf.EM_AARCH64}))
+}
+
 // unpack also checks that the image's user can read everything and change nothing.
 func unpack(t *testing.T, image v1.Image) string {
 	t.Helper()
@@ -159,7 +186,8 @@ func TestRefusals(t *testing.T) {
 		"stray argument":          {"-version=1 aws", `unexpected argument "aws"`},
 	} {
 		t.Run(label, func(t *testing.T) {
-			NewWithT(t).Expect(parse(strings.Fields(c.args))).Error().To(MatchError(ContainSubstring(c.want)))
+			_, err := parse(strings.Fields(c.args))
+			NewWithT(t).Expect(err).To(MatchError(ContainSubstring(c.want)))
 		})
 	}
 }
