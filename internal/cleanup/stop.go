@@ -16,9 +16,6 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
-// ControllerLabel is on the chart's controller pods, which otherwise look like stock Karpenter's.
-const ControllerLabel = v1alpha1.Group + "/controller"
-
 const (
 	stopTimeout  = 2 * time.Minute
 	pollInterval = 500 * time.Millisecond
@@ -37,7 +34,7 @@ func (c *cleaner) stopAndSweep(ctx context.Context) error {
 	} else if err != nil {
 		return c.sweepOnceStopped(ctx)
 	}
-	if deployment.Spec.Template.Labels[ControllerLabel] == "" {
+	if deployment.Spec.Template.Labels[v1alpha1.ControllerLabel] == "" {
 		return fmt.Errorf("deployment %s does not run Ebbtide; leave out --stop", c.Stop)
 	}
 	err := c.scale(ctx, deployment, 0)
@@ -74,7 +71,7 @@ func (c *cleaner) sweepOnceStopped(ctx context.Context) error {
 // checkStopped looks in the namespace of Stop, or else in all.
 func (c *cleaner) checkStopped(ctx context.Context) error {
 	var pods corev1.PodList
-	if err := c.kube.List(ctx, &pods, client.InNamespace(c.Stop.Namespace), client.HasLabels{ControllerLabel}); err != nil {
+	if err := c.kube.List(ctx, &pods, client.InNamespace(c.Stop.Namespace), client.HasLabels{v1alpha1.ControllerLabel}); err != nil {
 		return fmt.Errorf("looking for the controller's pods, %w", err)
 	}
 	for i := range pods.Items {

@@ -12,7 +12,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
-	"github.com/ebbtide-k8s/ebbtide/internal/cleanup"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 	"github.com/ebbtide-k8s/ebbtide/test/environment"
 )
@@ -27,7 +26,7 @@ func TestFirstInstallAndUninstall(t *testing.T) {
 		s.kubectl("wait", "crd", "--all", "--for=condition=Established", "--timeout=3m")
 		s.helm("upgrade", release, ourChart, "--values=testdata/settings.yaml")
 		s.Expect(s.helm("get", "manifest", release)).To(ContainSubstring("name: nodepools.karpenter.sh"))
-		s.Eventually(s.pods(cleanup.ControllerLabel)).Should(HaveLen(2))
+		s.Eventually(s.pods(v1alpha1.ControllerLabel)).Should(HaveLen(2))
 	})
 	s.step("the controller works under the chart's account", runController)
 
@@ -49,14 +48,14 @@ func TestFirstInstallAndUninstall(t *testing.T) {
 	})
 	s.step("with no controller, cleanup does all but release that pool", func(s site) {
 		s.kubectl("scale", "deployment/karpenter", "--replicas=0")
-		s.Eventually(s.pods(cleanup.ControllerLabel)).Should(BeEmpty())
+		s.Eventually(s.pods(v1alpha1.ControllerLabel)).Should(BeEmpty())
 		said, err := s.ebbtide(s.Kubeconfig, "cleanup")
 		s.Expect(err).To(MatchError(ContainSubstring("--force")))
 		s.Expect(said).To(ContainSubstring("nodepool/staying: remove finalizer"))
 		s.expectClean()
 		s.Expect(s.kubectl("get", "nodepool/leaving", "--output=jsonpath={.metadata.finalizers}")).To(ContainSubstring(v1alpha1.DecommissionFinalizer))
 		s.kubectl("scale", "deployment/karpenter", "--replicas=2")
-		s.Eventually(s.pods(cleanup.ControllerLabel)).Should(HaveLen(2))
+		s.Eventually(s.pods(v1alpha1.ControllerLabel)).Should(HaveLen(2))
 	})
 	s.step("with --force, the hook releases it and the uninstall ends", func(s site) {
 		hookErr, helmErr := s.uninstall("--force")
@@ -66,7 +65,7 @@ func TestFirstInstallAndUninstall(t *testing.T) {
 	})
 	s.step("a second install and a plain uninstall leave only CRDs and what people wrote", func(s site) {
 		s.helm("install", release, ourChart, ours("kwok"))
-		s.Eventually(s.pods(cleanup.ControllerLabel)).Should(HaveLen(2))
+		s.Eventually(s.pods(v1alpha1.ControllerLabel)).Should(HaveLen(2))
 		s.kubectl("delete", "node/victim", "node/cordoned-by-hand", "noderetirement/unfinished", "nodeclaim/victim", "--ignore-not-found")
 		s.kubectl("patch", "nodepool/staying", "--type=merge", `--patch={"metadata":{"finalizers":null}}`)
 		s.kubectl("delete", "nodepool/staying")
@@ -159,7 +158,7 @@ func (s site) uninstall(flags ...string) (hookErr, helmErr error) {
 	if ended.Status.Phase = corev1.PodSucceeded; hookErr != nil {
 		ended.Status.Phase = corev1.PodFailed
 	} else {
-		s.Expect(s.pods(cleanup.ControllerLabel)()).To(BeEmpty())
+		s.Expect(s.pods(v1alpha1.ControllerLabel)()).To(BeEmpty())
 	}
 	s.Expect(s.Client.Status().Patch(ctx, ended, client.MergeFrom(&pod))).To(Succeed())
 	return hookErr, <-done

@@ -9,7 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/ebbtide-k8s/ebbtide/internal/cleanup"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
 // The user pins stock's image and repeats the chart's variables, which Helm's patches tell apart only by name.
@@ -56,7 +56,7 @@ func TestUpgradeFromStockAndRollBack(t *testing.T) {
 					}
 					s.Expect(lasting()).To(Equal(before))
 					s.kubectl("get", "crd/poolstates.ebbtide.dev", "configmap/ebbtide-settings", "validatingadmissionpolicy/ebbtide-drain-first")
-					s.Eventually(s.pods(cleanup.ControllerLabel)).ShouldNot(BeEmpty())
+					s.Eventually(s.pods(v1alpha1.ControllerLabel)).ShouldNot(BeEmpty())
 				})
 				s.step("roll back", func(s site) {
 					s.helm("rollback", release, "1")
@@ -73,7 +73,7 @@ func TestUpgradeFromStockAndRollBack(t *testing.T) {
 			}
 			s.step("clean up once Ebbtide's pods are gone", func(s site) {
 				s.kubectl("scale", "deployment/karpenter", "--replicas=0")
-				s.Eventually(s.pods(cleanup.ControllerLabel)).Should(BeEmpty())
+				s.Eventually(s.pods(v1alpha1.ControllerLabel)).Should(BeEmpty())
 				s.Expect(s.ebbtide(s.Kubeconfig, "cleanup", "--stop=scaling/karpenter")).Error().To(MatchError(ContainSubstring("does not run Ebbtide")))
 				s.Expect(s.ebbtide(s.Kubeconfig, "cleanup")).To(Equal("Done. Objects cleaned: 0\n"))
 			})
