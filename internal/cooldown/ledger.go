@@ -37,9 +37,9 @@ type Request struct {
 	NodeClaims []string
 }
 
-// Paced reports whether the request is subject to a cooldown.
+// Paced reports whether the request is subject to a pool's cooldown. Nodes that have no pool have no record here.
 func (r Request) Paced() bool {
-	return r.Policy.Cooldown > 0 && !slices.Contains(r.Policy.CooldownExempt, r.Reason)
+	return r.Pool.UID != "" && r.Policy.Cooldown > 0 && !slices.Contains(r.Policy.CooldownExempt, r.Reason)
 }
 
 // Room returns how many nodes may start now, and the record that says so. It reads the cache: Record has the last word.

@@ -4,10 +4,13 @@ package livesettings
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
 
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -102,17 +105,20 @@ func (s *Store) Forget(pool string) {
 }
 
 // Changes is a source that enqueues every NodePool's name whenever the cluster settings change.
-func (s *Store) Changes() source.Source {
+func (s *Store) Changes() source.Source { return s.ChangesFor(&karpv1.NodePoolList{}) }
+
+// ChangesFor is Changes for the objects of another kind, given as an empty list.
+func (s *Store) ChangesFor(kind client.ObjectList) source.Source {
 	return source.Func(func(ctx context.Context, q requeue.Queue) error {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		s.subscribers = append(s.subscribers, func() {
-			var list karpv1.NodePoolList
-			if err := s.cache.List(ctx, &list, client.UnsafeDisableDeepCopy); err != nil {
-				log.FromContext(ctx).Error(err, "failed listing nodepools after a change of settings")
-			}
-			for i := range list.Items {
-				q.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&list.Items[i])})
+			list := kind.DeepCopyObject().(client.ObjectList)
+			if err := errors.Join(s.cache.List(ctx, list, client.UnsafeDisableDeepCopy), meta.EachListItem(list, func(obj runtime.Object) error {
+				q.Add(reconcile.Request{NamespacedName: client.ObjectKeyFromObject(obj.(client.Object))})
+				return nil
+			})); err != nil {
+				log.FromContext(ctx).Error(err, "failed listing objects after a change of settings")
 			}
 		})
 		return nil

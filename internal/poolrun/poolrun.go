@@ -74,6 +74,7 @@ func List(ctx context.Context, reader client.Reader, pool *karpv1.NodePool, orig
 		client.MatchingLabels{v1alpha1.NodePoolUIDLabel: string(pool.UID), v1alpha1.OriginLabel: string(origin)}); err != nil {
 		return nil, fmt.Errorf("listing noderetirements, %w", err)
 	}
+	list.Items = slices.DeleteFunc(list.Items, func(run v1alpha1.NodeRetirement) bool { return run.Spec.DryRun })
 	slices.SortFunc(list.Items, func(a, b v1alpha1.NodeRetirement) int {
 		return b.CreationTimestamp.Compare(a.CreationTimestamp.Time)
 	})
@@ -125,7 +126,10 @@ func (p Producer) Ensure(ctx context.Context, pool *karpv1.NodePool, policy *set
 			return retry, nil
 		}
 	}
-	return time.Time{}, p.create(ctx, pool, policy, origin)
+	if err := p.Client.Create(ctx, New(pool, policy, origin)); err != nil {
+		return time.Time{}, fmt.Errorf("creating noderetirement, %w", err)
+	}
+	return time.Time{}, nil
 }
 
 // covers is false if a NodeClaim has appeared since the run selected its nodes, or the run has let one go.
@@ -138,8 +142,9 @@ func covers(run *v1alpha1.NodeRetirement, claims []*karpv1.NodeClaim) bool {
 		!slices.ContainsFunc(claims, func(claim *karpv1.NodeClaim) bool { return !selected.Has(claim.Name) })
 }
 
-func (p Producer) create(ctx context.Context, pool *karpv1.NodePool, policy *settings.Policy, origin v1alpha1.Origin) error {
-	run := &v1alpha1.NodeRetirement{
+// New returns the run that carries out a pool's disable or decommission. Set DryRun in it to see what that would do.
+func New(pool *karpv1.NodePool, policy *settings.Policy, origin v1alpha1.Origin) *v1alpha1.NodeRetirement {
+	return &v1alpha1.NodeRetirement{
 		ObjectMeta: metav1.ObjectMeta{
 			GenerateName: fmt.Sprintf("%s-%s-", namePrefix(pool.Name), origin),
 			// No owner reference: deleting the pool in the foreground would delete the run that is draining it.
@@ -147,10 +152,6 @@ func (p Producer) create(ctx context.Context, pool *karpv1.NodePool, policy *set
 		},
 		Spec: specFor(pool.Name, policy, origin),
 	}
-	if err := p.Client.Create(ctx, run); err != nil {
-		return fmt.Errorf("creating noderetirement, %w", err)
-	}
-	return nil
 }
 
 func namePrefix(pool string) string {

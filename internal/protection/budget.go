@@ -29,8 +29,11 @@ func (b *budget) waives(pod *corev1.Pod) bool {
 		return false
 	}
 	return ptr.Deref(b.Spec.UnhealthyPodEvictionPolicy, policyv1.IfHealthyBudget) == policyv1.AlwaysAllow ||
-		(b.Status.DesiredHealthy > 0 && b.Status.CurrentHealthy >= b.Status.DesiredHealthy)
+		(b.Status.DesiredHealthy > 0 && b.met())
 }
+
+// met reports whether one more healthy pod would let the budget allow a disruption.
+func (b *budget) met() bool { return b.Status.CurrentHealthy >= b.Status.DesiredHealthy }
 
 // Ready reports whether a pod's Ready condition is true.
 func Ready(pod *corev1.Pod) bool {

@@ -29,6 +29,9 @@ func Anywhere(*corev1.Pod) bool { return true }
 
 // Tally checks nodes against the PodDisruptionBudgets, counting what earlier drains will still use of them.
 type Tally struct {
+	// Surges, if set, reports whether a pod's replacement will be Ready before it is evicted.
+	Surges func(*corev1.Pod) bool
+
 	clock   clock.Clock
 	budgets index
 	counted map[*budget]demand
@@ -70,7 +73,7 @@ func Read(ctx context.Context, reader client.Reader, clk clock.Clock) (*Tally, e
 
 // Blank returns a tally of the same budgets with no drain counted.
 func (t *Tally) Blank() *Tally {
-	return &Tally{clock: t.clock, budgets: t.budgets, counted: map[*budget]demand{}}
+	return &Tally{Surges: t.Surges, clock: t.clock, budgets: t.budgets, counted: map[*budget]demand{}}
 }
 
 // Count adds the pods of a node that is draining, or is about to.
@@ -128,7 +131,7 @@ func (t *Tally) demands(pods []*corev1.Pod, movable Movable) (map[*budget]demand
 		if len(budgets) > 1 {
 			overlaps = append(overlaps, overlap(pod, budgets))
 		}
-		if len(budgets) != 1 || budgets[0].waives(pod) {
+		if len(budgets) != 1 || budgets[0].waives(pod) || (t.Surges != nil && t.Surges(pod) && budgets[0].met()) {
 			continue
 		}
 		d := demands[budgets[0]]

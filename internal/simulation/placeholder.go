@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"context"
+	"slices"
 
 	"github.com/awslabs/operatorpkg/object"
 	"github.com/awslabs/operatorpkg/status"
@@ -17,6 +18,9 @@ import (
 // placeholderName is not a valid object name, so no real pool has it.
 const placeholderName = "(placeholder)"
 
+// closedKey holds, in a context, the name of a pool to hide.
+type closedKey struct{}
+
 type placeholderClient struct {
 	client.Client
 	provider cloudprovider.CloudProvider
@@ -27,6 +31,7 @@ func (c placeholderClient) List(ctx context.Context, list client.ObjectList, opt
 		return err
 	}
 	if nodePools, ok := list.(*karpv1.NodePoolList); ok {
+		nodePools.Items = slices.DeleteFunc(nodePools.Items, func(pool karpv1.NodePool) bool { return pool.Name == ctx.Value(closedKey{}) })
 		class := object.GVK(c.provider.GetSupportedNodeClasses()[0])
 		var pool karpv1.NodePool
 		pool.Name = placeholderName

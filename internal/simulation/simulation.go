@@ -3,6 +3,7 @@
 package simulation
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -63,10 +64,23 @@ type Plan struct {
 	hosts []string
 }
 
+// Premises are what a dry run takes to be so, though the cluster does not show it.
+type Premises struct {
+	// Shielded holds the provider IDs of nodes that receive no pod.
+	Shielded sets.Set[string]
+	// Gone holds the provider IDs of nodes that have left. Their pods keep the room that they would have taken.
+	Gone sets.Set[string]
+	// Assumed are the nodes that would have been launched for them.
+	Assumed []*state.StateNode
+	// Closed names a pool that launches nothing.
+	Closed string
+}
+
 // Run simulates the removal of the nodes with these provider IDs. The cluster state must be synced.
 //
 // Pending pods and the pods of all other nodes that are leaving compete for the same room, so none is promised twice.
-func (s *Simulator) Run(ctx context.Context, providerIDs sets.Set[string]) (Plan, error) {
+func (s *Simulator) Run(ctx context.Context, providerIDs sets.Set[string], premises Premises) (Plan, error) {
+	ctx = context.WithValue(ctx, closedKey{}, premises.Closed)
 	ctx, cancel := context.WithTimeout(log.IntoContext(ctx, logging.NopLogger), timeout)
 	defer cancel()
 
@@ -77,12 +91,12 @@ func (s *Simulator) Run(ctx context.Context, providerIDs sets.Set[string]) (Plan
 		return Plan{}, fmt.Errorf("listing pending pods, %w", err)
 	}
 	plan := Plan{Misfits: map[types.UID]error{}, Unlaunched: sets.New[types.UID]()}
-	var targets []*state.StateNode
-	ours, moving := sets.New[types.UID](), sets.New[types.UID]()
+	targets := slices.Clone(premises.Assumed)
+	ours, settled, moving := sets.New[types.UID](), sets.New[types.UID](), sets.New[types.UID]()
 	for _, node := range nodes {
 		removed := providerIDs.Has(node.ProviderID())
-		if !removed && !node.MarkedForDeletion() {
-			targets = append(targets, shieldIfLeaving(node))
+		if !removed && !node.MarkedForDeletion() && !premises.Gone.Has(node.ProviderID()) {
+			targets = append(targets, shieldIfLeaving(node, premises.Shielded))
 			continue
 		}
 		onNode, err := pools.PodsOn(ctx, s.client, node.Node)
@@ -98,6 +112,8 @@ func (s *Simulator) Run(ctx context.Context, providerIDs sets.Set[string]) (Plan
 			moving.Insert(pod.UID)
 			if removed {
 				ours.Insert(pod.UID)
+			} else if premises.Gone.Has(node.ProviderID()) {
+				settled.Insert(pod.UID)
 			}
 		}
 	}
@@ -108,8 +124,21 @@ func (s *Simulator) Run(ctx context.Context, providerIDs sets.Set[string]) (Plan
 	if err != nil {
 		return Plan{}, err
 	}
-	plan.read(results, ours)
+	plan.read(results, ours.Union(settled))
+	plan.blame(settled, ours)
 	return plan, nil
+}
+
+// blame passes the lack of room for a pod that has already moved on to the pods that come after it.
+func (p *Plan) blame(settled, ours sets.Set[types.UID]) {
+	for uid := range settled {
+		if err := p.Misfits[uid]; err != nil {
+			for later := range ours {
+				p.Misfits[later] = cmp.Or(p.Misfits[later], err)
+			}
+			return
+		}
+	}
 }
 
 func (s *Simulator) solve(ctx context.Context, pods []*corev1.Pod, targets []*state.StateNode, moving sets.Set[types.UID]) (scheduling.Results, error) {
@@ -179,8 +208,9 @@ func (s *Simulator) Nominate(ctx context.Context, plan Plan) {
 
 // shieldIfLeaving taints the simulation's copy of a node that is cordoned or is some run's victim. The node still
 // counts against its pool's limits and for topology, but receives no pod. A real cordon's taint comes with a delay.
-func shieldIfLeaving(node *state.StateNode) *state.StateNode {
-	selected := node.NodeClaim != nil && node.NodeClaim.Labels[v1alpha1.RetirementLabel] != ""
+func shieldIfLeaving(node *state.StateNode, shielded sets.Set[string]) *state.StateNode {
+	selected := shielded.Has(node.ProviderID()) || node.Labels()[v1alpha1.RetirementLabel] != "" ||
+		(node.NodeClaim != nil && node.NodeClaim.Labels[v1alpha1.RetirementLabel] != "")
 	if !selected && (node.Node == nil || !node.Node.Spec.Unschedulable) {
 		return node
 	}
@@ -203,12 +233,7 @@ func (s *Simulator) Launch(ctx context.Context, run string, claims []*scheduling
 	return lo.Compact(names), err
 }
 
-// ReserveStatic returns up to count nodes to Launch in a static pool, as many as its node limit leaves room for.
-func (s *Simulator) ReserveStatic(pool *karpv1.NodePool, count int) []*scheduling.NodeClaim {
-	granted := s.cluster.NodePoolState.ReserveNodeCount(pool.Name, pools.NodeLimit(pool), int64(count))
-	claims := make([]*scheduling.NodeClaim, granted)
-	for i := range claims {
-		claims[i] = &scheduling.NodeClaim{NodeClaimTemplate: *scheduling.NewNodeClaimTemplate(pool.DeepCopy())}
-	}
-	return claims
+// ReserveStatic returns how many of count nodes may be launched in a static pool, within its node limit. Launch them.
+func (s *Simulator) ReserveStatic(pool *karpv1.NodePool, count int) int {
+	return int(s.cluster.NodePoolState.ReserveNodeCount(pool.Name, pools.NodeLimit(pool), int64(count)))
 }

@@ -61,6 +61,11 @@ func (r Ranker) Rank(ctx context.Context, subjects []Subject, keys []v1alpha1.Or
 	if err != nil {
 		return nil, err
 	}
+	for _, subject := range subjects {
+		if pools.NameOf(subject.Claim) == "" {
+			zones[subject.Claim.Labels[corev1.LabelTopologyZone]]++
+		}
+	}
 	picks := make([]Pick, len(subjects))
 	for i, node := range Rank(nodes, keys, zones) {
 		picks[i] = Pick{Subject: subjects[node.StockRank], Facts: node}

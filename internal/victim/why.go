@@ -67,7 +67,10 @@ func Chosen(claim *karpv1.NodeClaim, node *corev1.Node, chooser, why string) []e
 		Message:        fmt.Sprintf("Chosen for %s: %s", chooser, why),
 		DedupeValues:   []string{string(claim.UID), chooser},
 	}
-	chosen := []events.Event{event}
+	var chosen []events.Event
+	if claim.UID != "" { // An unmanaged node has only a stand-in.
+		chosen = append(chosen, event)
+	}
 	if node != nil {
 		event.InvolvedObject, event.DedupeValues = node, []string{string(node.UID), chooser}
 		chosen = append(chosen, event)

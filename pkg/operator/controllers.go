@@ -24,13 +24,17 @@ import (
 
 	"github.com/ebbtide-k8s/ebbtide/internal/cooldown"
 	"github.com/ebbtide-k8s/ebbtide/internal/fresh"
+	"github.com/ebbtide-k8s/ebbtide/internal/hooks"
 	"github.com/ebbtide-k8s/ebbtide/internal/poolstate"
 	"github.com/ebbtide-k8s/ebbtide/internal/simulation"
+	"github.com/ebbtide-k8s/ebbtide/internal/surge"
 	"github.com/ebbtide-k8s/ebbtide/internal/victim"
 	"github.com/ebbtide-k8s/ebbtide/pkg/decommission"
 	"github.com/ebbtide-k8s/ebbtide/pkg/disruption"
 	"github.com/ebbtide-k8s/ebbtide/pkg/nodepoolschedule"
+	"github.com/ebbtide-k8s/ebbtide/pkg/rebalance"
 	"github.com/ebbtide-k8s/ebbtide/pkg/retirement"
+	"github.com/ebbtide-k8s/ebbtide/pkg/takeover"
 )
 
 // Controllers returns every controller of Karpenter's core, followed by Ebbtide's own. provider is not yet decorated.
@@ -78,7 +82,7 @@ func (o *Operator) newParts(ctx context.Context, provider cloudprovider.CloudPro
 			Cluster: state.NewCluster(o.Clock, kube, provider),
 			Cost:    cost.NewClusterCost(ctx, provider, kube),
 		},
-		gated:       nodepoolschedule.Gate(kube, o.settings),
+		gated:       surge.Hide(nodepoolschedule.Gate(kube, o.settings)),
 		batchClock:  nodepoolschedule.NewBatchClock(o.Clock, coreoptions.FromContext(ctx).BatchMaxDuration),
 		devices:     deviceallocation.NewController(kube),
 		virtualPods: virtualpods.NewVirtualPodCache(kube),
@@ -115,11 +119,20 @@ func (o *Operator) standIns(p parts) []controller.Controller {
 func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 	recorder, progress := o.recorder("ebbtide"), o.recorder("ebbtide-progress")
 	executorClient := fresh.NewClient(p.Client)
-	simulator := simulation.New(nodepoolschedule.Gate(executorClient, o.settings), p.Provider, p.Cluster,
+	simulator := simulation.New(surge.Hide(nodepoolschedule.Gate(executorClient, o.settings)), p.Provider, p.Cluster,
 		func(kube client.Client, provider cloudprovider.CloudProvider) *provisioning.Provisioner {
 			return provisioning.NewProvisioner(kube, simulation.Silent{}, provider, p.Cluster, o.Clock, p.devices, p.virtualPods)
 		})
+	unmanaged := &takeover.Controller{Client: fresh.NewClient(p.Client), Live: o.GetAPIReader(), Clock: o.clock, StockClock: o.Clock, Recorder: recorder}
+	var groups retirement.GroupChecker
+	if optionsFrom(ctx).terminateUnmanaged && o.NodeGroups != nil {
+		unmanaged.Groups = &takeover.Groups{Cloud: o.NodeGroups, Cache: p.Client, Live: o.GetAPIReader(), Clock: o.Clock}
+		groups = unmanaged.Groups
+	}
 	return []controller.Controller{
+		unmanaged,
+		&rebalance.PolicyController{Client: fresh.NewClient(p.Client), Clock: o.clock, Settings: o.settings, Recorder: recorder},
+		&rebalance.DiskMonitor{Client: fresh.NewClient(p.Client), Clock: o.clock, Provider: p.Provider, Settings: o.settings, Recorder: recorder},
 		nodepoolschedule.NewController(p.Client, o.clock, p.Provider, o.settings, p.batchClock.Wake),
 		&nodepoolschedule.WaitingPods{Client: p.Client, Clock: o.clock, Provider: p.Provider, Settings: o.settings, Recorder: recorder},
 		&decommission.Controller{Client: fresh.NewClient(p.Client), Live: o.GetAPIReader(), Clock: o.clock, Provider: p.Provider, Settings: o.settings},
@@ -131,8 +144,9 @@ func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 		retirement.NewController(retirement.Dependencies{
 			Client: executorClient, Live: o.GetAPIReader(), Clock: o.clock, StockClock: o.Clock,
 			Provider: p.Provider, Cluster: p.Cluster, Disrupting: p.Queue.HasAny, Recorder: recorder,
-			Settings: o.settings, Ledger: p.Ledger, Ranker: p.Ranker, Simulator: simulator,
-			Self: client.ObjectKey{Namespace: optionsFrom(ctx).systemNamespace, Name: optionsFrom(ctx).podName},
+			Settings: o.settings, Ledger: p.Ledger, Ranker: p.Ranker, Simulator: simulator, Groups: groups,
+			Hooks: hooks.Runner{Writer: p.Client, Live: o.GetAPIReader(), Clock: o.clock, Namespace: optionsFrom(ctx).hooksNamespace},
+			Self:  client.ObjectKey{Namespace: optionsFrom(ctx).systemNamespace, Name: optionsFrom(ctx).podName},
 		}),
 	}
 }

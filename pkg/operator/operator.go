@@ -22,6 +22,9 @@ import (
 // Operator is Karpenter's operator, with its flags, metrics and lease, and Ebbtide's settings.
 type Operator struct {
 	*coreoperator.Operator
+	// NodeGroups is how this cloud removes unmanaged nodes. Set it before calling Controllers.
+	NodeGroups ebbtideprovider.NodeGroups
+
 	clock    clock.WithTicker
 	settings *livesettings.Store
 }

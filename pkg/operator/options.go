@@ -16,9 +16,11 @@ func init() {
 
 // options are the flags that Ebbtide adds to Karpenter's.
 type options struct {
-	bindAddress     string
-	systemNamespace string
-	podName         string
+	bindAddress        string
+	systemNamespace    string
+	podName            string
+	hooksNamespace     string
+	terminateUnmanaged bool
 }
 
 type optionsKey struct{}
@@ -31,6 +33,10 @@ func (o *options) AddFlags(fs *coreoptions.FlagSet) {
 		"The namespace of the controller's pod and of the ebbtide-settings ConfigMap. Empty means kube-system.")
 	fs.StringVar(&o.podName, "pod-name", env.WithDefaultString("POD_NAME", hostname),
 		"The name of the controller's own pod, whose node a disable leaves in place. Defaults to the host name.")
+	fs.StringVar(&o.hooksNamespace, "hooks-namespace", env.WithDefaultString("HOOKS_NAMESPACE", ""),
+		"The namespace of the CronJobs that NodeRetirements may name as hooks. Empty turns hooks off.")
+	fs.BoolVarWithEnv(&o.terminateUnmanaged, "terminate-unmanaged-nodes", "TERMINATE_UNMANAGED_NODES", false,
+		"Let a NodeRetirement remove the machines of the cloud's own node groups.")
 }
 
 // Parse runs after Karpenter's own options have parsed the command line.

@@ -51,11 +51,21 @@ func (p *pass) advanceBatch(ctx context.Context) error {
 	if recovered, err := p.awaitWorkloads(ctx); err != nil || !recovered {
 		return err
 	}
-	if err := p.releaseReplacements(ctx, p.run.Name, lo.SomeBy(p.nodes, isTaken)); err != nil {
+	if err := p.handOver(ctx); err != nil {
 		return err
 	}
-	p.run.Status.Batch, p.run.Status.BlockedSince, p.again = nil, nil, true
+	status := &p.run.Status
+	status.Batch, status.BlockedSince, status.LastBatchEndedAt, p.again = nil, nil, p.timestamp(), true
 	return nil
+}
+
+// handOver releases the run's replacements. It saves their names first, for the cost at the end.
+func (p *pass) handOver(ctx context.Context) error {
+	p.run.Status.Launched = lo.Union(p.run.Status.Launched, p.replacementNames())
+	if err := p.save(ctx); err != nil {
+		return err
+	}
+	return p.releaseReplacements(ctx, p.run.Name, lo.SomeBy(p.nodes, isTaken))
 }
 
 func (p *pass) dropFromBatch(nodes []*node) {
@@ -139,6 +149,9 @@ func (p *pass) proceed(ctx context.Context, members []*node, plan simulation.Pla
 	if err := p.noteWorkloads(ctx, confirmed, movableIn(plan)); err != nil {
 		return err
 	}
+	if confirmed, err = p.surge(ctx, confirmed); err != nil || len(confirmed) == 0 {
+		return err
+	}
 	status := &p.run.Status
 	status.Batch.TakenAt, status.FailedBatches, status.LastFailure = p.timestamp(), 0, nil
 	if err := p.save(ctx); err != nil {
@@ -185,7 +198,7 @@ func (p *pass) setBack(ctx context.Context, nodes []*node, why string) error {
 	status.LastFailure = &v1alpha1.BatchFailure{Message: text.Clip(why, 600), RetryAt: metav1.NewTime(p.timestamp().Add(backoff(status.FailedBatches)))}
 	p.wait, p.again = awaitingRetry(status.LastFailure), true
 	p.markBatch()
-	return p.releaseReplacements(ctx, p.run.Name, lo.SomeBy(p.nodes, isTaken))
+	return p.handOver(ctx)
 }
 
 // backoff doubles with each failed batch in a row.

@@ -30,6 +30,7 @@ import (
 
 	"github.com/ebbtide-k8s/ebbtide/internal/cooldown"
 	"github.com/ebbtide-k8s/ebbtide/internal/fresh"
+	"github.com/ebbtide-k8s/ebbtide/internal/hooks"
 	"github.com/ebbtide-k8s/ebbtide/internal/livesettings"
 	"github.com/ebbtide-k8s/ebbtide/internal/requeue"
 	"github.com/ebbtide-k8s/ebbtide/internal/simulation"
@@ -63,6 +64,9 @@ type Dependencies struct {
 	Ledger     cooldown.Ledger
 	Ranker     victim.Ranker
 	Simulator  *simulation.Simulator
+	Hooks      hooks.Runner
+	// Groups is nil unless unmanagedNodes: Terminate is turned on.
+	Groups GroupChecker
 	// Self is the controller's own pod.
 	Self client.ObjectKey
 }
@@ -72,6 +76,7 @@ type Dependencies struct {
 type Controller struct {
 	deps     Dependencies
 	memories map[string]*memory
+	podPatch review
 }
 
 // memory is what the executor knows of a run beyond its status. After a restart it is found out again.
@@ -88,6 +93,9 @@ type memory struct {
 	// since is when this process first worked on the run.
 	since      time.Time
 	cordonedAt time.Time
+	// groupObstacles holds, by Node, why its machine could not be removed when the cloud was last asked.
+	groupObstacles map[string]string
+	nextGroupCheck time.Time
 }
 
 // NewController returns the executor.
@@ -106,6 +114,7 @@ func (c *Controller) Register(_ context.Context, m manager.Manager) error {
 		For(&v1alpha1.NodeRetirement{}, builder.WithPredicates(predicate.GenerationChangedPredicate{})).
 		Watches(&karpv1.NodeClaim{}, byMark, builder.WithPredicates(nodeclaimutils.IsManagedPredicateFuncs(c.deps.Provider))).
 		Watches(&corev1.Node{}, byMark, builder.WithPredicates(predicate.LabelChangedPredicate{})).
+		Watches(&corev1.Pod{}, requeue.ByLabel(v1alpha1.DetachedLabel), builder.WithPredicates(predicate.LabelChangedPredicate{})).
 		Watches(&v1alpha1.PoolState{}, requeue.Coalesced(func(obj client.Object) []string {
 			return lo.Compact([]string{obj.(*v1alpha1.PoolState).Status.Retirement})
 		})).
@@ -126,7 +135,7 @@ func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		return requeue.OnError(c.release(ctx, req.Name))
 	case err != nil:
 		return reconcile.Result{}, err
-	case run.Status.Phase.Finished():
+	case !run.Active():
 		return c.keepOrPrune(ctx, run)
 	}
 	if run.Spec.ForceDrain && run.Spec.DrainTimeout == "" {
@@ -154,6 +163,12 @@ func (c *Controller) keepOrPrune(ctx context.Context, run *v1alpha1.NodeRetireme
 	}
 	if left := expiry.Sub(c.deps.Clock.Now()); left > 0 {
 		return reconcile.Result{RequeueAfter: left}, nil
+	}
+	if name := run.Labels[v1alpha1.PolicyLabel]; name != "" {
+		// While its policy exists, the policy's historyLimit decides.
+		if err := c.deps.Client.Get(ctx, client.ObjectKey{Name: name}, &v1alpha1.RebalancePolicy{}); !apierrors.IsNotFound(err) {
+			return reconcile.Result{RequeueAfter: lo.Ternary(err == nil, retention, 0)}, err
+		}
 	}
 	return reconcile.Result{}, client.IgnoreNotFound(c.deps.Client.Delete(ctx, run, client.Preconditions{UID: &run.UID}))
 }

@@ -1,6 +1,7 @@
 package retirement
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -15,18 +16,47 @@ import (
 )
 
 // holdOn returns what, from outside the node, forbids taking it now.
-func (p *pass) holdOn(n *node) *v1alpha1.Blocker {
-	if message := poolHold(p.run, n.pool); message != "" {
-		return &v1alpha1.Blocker{Kind: v1alpha1.BlockerPool, Message: message}
+func (p *pass) holdOn(ctx context.Context, n *node) (*v1alpha1.Blocker, error) {
+	optOut, err := p.optOut(ctx, n.pods)
+	if err != nil {
+		return nil, err
 	}
-	if p.run.Origin() != "" && !pools.OwnedBy(n.claim, p.run.NodePoolUID()) {
-		return &v1alpha1.Blocker{Kind: v1alpha1.BlockerPool, Message: "the NodePool no longer owns it"}
+	denied, err := p.surgeDenied(ctx)
+	if err != nil {
+		return nil, err
 	}
-	// Karpenter's queue hangs if a node vanishes from under one of its commands.
-	if p.deps.Disrupting(n.providerID()) {
-		return &v1alpha1.Blocker{Kind: v1alpha1.BlockerRun, Message: "Karpenter is already replacing it"}
+	switch message := poolHold(p.run, n.pool); {
+	case optOut != "":
+		return &v1alpha1.Blocker{Kind: v1alpha1.BlockerOptOut, Message: optOut}, nil
+	case message != "":
+		return &v1alpha1.Blocker{Kind: v1alpha1.BlockerPool, Message: message}, nil
+	case p.run.Origin() != "" && !pools.OwnedBy(n.claim, p.run.NodePoolUID()):
+		return &v1alpha1.Blocker{Kind: v1alpha1.BlockerPool, Message: "the NodePool no longer owns it"}, nil
+	case denied:
+		return &v1alpha1.Blocker{Kind: v1alpha1.BlockerRun, Message: surgeForbidden}, nil
+	case p.deps.Disrupting(n.providerID()): // Karpenter's queue hangs if a node vanishes from under one of its commands.
+		return &v1alpha1.Blocker{Kind: v1alpha1.BlockerRun, Message: "Karpenter is already replacing it"}, nil
+	default:
+		return nil, nil
 	}
-	return nil
+}
+
+// optOut says which of a node's pods keeps it out of a rebalance, if the run is one.
+func (p *pass) optOut(ctx context.Context, pods []*corev1.Pod) (string, error) {
+	if p.run.Origin() != "" {
+		return "", nil
+	}
+	var first string
+	for _, pod := range pods {
+		why, err := p.owners.OptOut(ctx, pod)
+		if err != nil {
+			return "", err
+		}
+		if why != "" && (first == "" || why < first) {
+			first = why
+		}
+	}
+	return first, nil
 }
 
 // poolHold says why the run may take no node of this pool now, if so.
@@ -35,9 +65,11 @@ func poolHold(run *v1alpha1.NodeRetirement, p *pool) string {
 	switch key := invalidPace(run, p.policy); {
 	case p.policy.Maintenance:
 		return "maintenance is on"
+	case p.UID == "" && (p.policy.Stored || key != ""):
+		return "the cluster settings are invalid, and a node with no NodePool has no others: see any PoolState"
 	case key != "":
 		return fmt.Sprintf("NodePool %s has an invalid %s: see its PoolState", p.Name, key)
-	case own && (poolrun.OriginFor(p.verdict) != run.Origin() || !poolrun.UpToDate(run, p.policy)):
+	case own && !run.Spec.DryRun && (poolrun.OriginFor(p.verdict) != run.Origin() || !poolrun.UpToDate(run, p.policy)):
 		return fmt.Sprintf("the settings of NodePool %s have changed", p.Name)
 	case !own && p.verdict.State == settings.Held:
 		return fmt.Sprintf("NodePool %s is held", p.Name)
@@ -63,6 +95,8 @@ func invalidPace(run *v1alpha1.NodeRetirement, policy *settings.Policy) string {
 		return "victim-order"
 	case policy.BadCooldown && !disable:
 		return "cooldown setting"
+	case policy.BadSurge && run.Origin() == v1alpha1.OriginDecommission:
+		return "surge"
 	default:
 		return ""
 	}

@@ -69,7 +69,16 @@ func edit[T any, P interface {
 }
 
 func (p *pass) editClaim(ctx context.Context, n *node, change func(*karpv1.NodeClaim)) (err error) {
-	n.claim, err = edit(ctx, p.deps, n.claim, change)
+	if !isUnmanaged(n) {
+		n.claim, err = edit(ctx, p.deps, n.claim, change)
+		return err
+	}
+	n.node, err = edit(ctx, p.deps, n.node, func(node *corev1.Node) {
+		claim := standIn(node)
+		change(claim)
+		node.Annotations = claim.Annotations
+	})
+	n.claim = standIn(n.node)
 	return err
 }
 
@@ -110,10 +119,9 @@ func (p *pass) freeze(ctx context.Context, wanted func(*node) bool) error {
 // setCordon places or lifts Ebbtide's own cordon. Someone else's is neither claimed nor lifted.
 func setCordon(node *corev1.Node, cordoned bool) {
 	switch {
-	case cordoned && !node.Spec.Unschedulable:
-		node.Spec.Unschedulable = true
-		metav1.SetMetaDataAnnotation(&node.ObjectMeta, v1alpha1.CordonedAnnotation, "true")
-	case !cordoned && node.Annotations[v1alpha1.CordonedAnnotation] != "":
+	case cordoned:
+		pools.Cordon(node)
+	case node.Annotations[v1alpha1.CordonedAnnotation] != "":
 		node.Spec.Unschedulable = false
 		delete(node.Annotations, v1alpha1.CordonedAnnotation)
 	}
@@ -123,13 +131,15 @@ func setCordon(node *corev1.Node, cordoned bool) {
 func (c *Controller) unmark(ctx context.Context, claim *karpv1.NodeClaim, node *corev1.Node) (err error) {
 	if node != nil {
 		if _, err = edit(ctx, c.deps, node, func(node *corev1.Node) {
-			delete(node.Labels, v1alpha1.RetirementLabel)
-			setCordon(node, false)
+			if node.Annotations[v1alpha1.TakenAnnotation] == "" {
+				setCordon(node, false)
+				pools.UnmarkNode(node)
+			}
 		}); err != nil {
 			return err
 		}
 	}
-	if claim != nil {
+	if claim != nil && !isStandIn(claim) {
 		_, err = edit(ctx, c.deps, claim, func(claim *karpv1.NodeClaim) {
 			delete(claim.Labels, v1alpha1.RetirementLabel)
 			delete(claim.Annotations, v1alpha1.BlockedSinceAnnotation)
@@ -151,6 +161,15 @@ func (c *Controller) release(ctx context.Context, run string) error {
 	c.markForDeletion(c.memoryOf(run), nil)
 	delete(c.memories, run)
 
+	detached, err := pools.ListPods(ctx, c.deps.Client, client.MatchingLabels{v1alpha1.DetachedLabel: run})
+	if err != nil {
+		return err
+	}
+	// A pod that cannot be given back must not keep the nodes cordoned.
+	return errors.Join(c.reattach(ctx, run, detached), c.releaseNodes(ctx, run))
+}
+
+func (c *Controller) releaseNodes(ctx context.Context, run string) error {
 	marked := client.MatchingLabels{v1alpha1.RetirementLabel: run}
 	claims, err := pools.ListClaims(ctx, c.deps.Client, marked)
 	if err != nil {
@@ -162,6 +181,7 @@ func (c *Controller) release(ctx context.Context, run string) error {
 	if err != nil {
 		return err
 	}
+	draining = draining || slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return node.Annotations[v1alpha1.TakenAnnotation] != "" })
 	if err := each(ctx, nodes, func(node *corev1.Node) error { return c.releaseNode(ctx, run, node) }); err != nil {
 		return err
 	}
@@ -178,7 +198,7 @@ func (c *Controller) release(ctx context.Context, run string) error {
 
 // releaseNode unmarks a Node, unless it is on its way out or its NodeClaim has passed to another run.
 func (c *Controller) releaseNode(ctx context.Context, run string, node *corev1.Node) error {
-	if !node.DeletionTimestamp.IsZero() || !nodeutils.IsManaged(node, c.deps.Provider) {
+	if !node.DeletionTimestamp.IsZero() || (node.Labels[karpv1.NodePoolLabelKey] != "" && !nodeutils.IsManaged(node, c.deps.Provider)) {
 		return nil
 	}
 	claims, err := nodeutils.GetNodeClaims(ctx, c.deps.Client, node)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
@@ -97,7 +98,11 @@ func (p *pass) readPool(ctx context.Context, reader client.Reader, name string) 
 	if err != nil {
 		return nil, err
 	}
-	return &pool{NodePool: nodePool, policy: policy, verdict: policy.At(nodePool, p.deps.Clock.Now())}, nil
+	found := &pool{NodePool: nodePool, policy: policy, verdict: policy.At(nodePool, p.deps.Clock.Now())}
+	if origin := p.run.Origin(); p.run.Spec.DryRun && origin != "" {
+		found.verdict.State = lo.Ternary(origin == v1alpha1.OriginDisable, settings.Disabled, settings.Decommissioning)
+	}
+	return found, nil
 }
 
 // observe reads the run's nodes and replacements from the cache.
@@ -113,31 +118,36 @@ func (p *pass) observe(ctx context.Context) error {
 	if p.budgets, err = protection.Read(ctx, p.deps.Client, p.deps.StockClock); err != nil {
 		return err
 	}
+	p.budgets.Surges = p.surges
 	p.nodes = []*node{}
 	for _, name := range p.run.Status.Victims {
-		if claim := byName[name]; claim != nil {
-			n, err := p.observeNode(ctx, claim)
-			if err != nil {
-				return err
+		n := &node{claim: byName[name]}
+		if n.claim != nil {
+			n.node, err = pools.NodeOf(ctx, p.deps.Client, n.claim)
+		} else if strings.HasPrefix(name, v1alpha1.UnmanagedPrefix) {
+			if n.node, err = p.unmanagedNode(ctx, name); n.node != nil {
+				n.claim = standIn(n.node)
 			}
-			p.nodes = append(p.nodes, n)
+		}
+		if err == nil && n.claim != nil {
+			p.nodes, err = append(p.nodes, n), p.observeNode(ctx, n)
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return nil
+	return p.holdUnshrinkable(ctx)
 }
 
-func (p *pass) observeNode(ctx context.Context, claim *karpv1.NodeClaim) (n *node, err error) {
-	n = &node{claim: claim}
-	if n.node, err = pools.NodeOf(ctx, p.deps.Client, claim); err != nil {
-		return nil, err
-	}
+func (p *pass) observeNode(ctx context.Context, n *node) (err error) {
+	claim := n.claim
 	if n.pods, err = pools.PodsOn(ctx, p.deps.Client, n.node); err != nil {
-		return nil, err
+		return err
 	}
 	if n.pool, err = p.pool(ctx, pools.NameOf(claim)); err != nil {
-		return nil, err
+		return err
 	}
-	switch owner := claim.Labels[v1alpha1.RetirementLabel]; {
+	switch owner := lo.Ternary(p.run.Spec.DryRun, p.run.Name, claim.Labels[v1alpha1.RetirementLabel]); {
 	case owner == "":
 		n.stage, n.blockers = skipped, p.lastBlockers(n)
 	case owner != p.run.Name:
@@ -145,9 +155,11 @@ func (p *pass) observeNode(ctx context.Context, claim *karpv1.NodeClaim) (n *nod
 	case !claim.DeletionTimestamp.IsZero():
 		n.stage = taken
 	default:
-		n.hold = p.holdOn(n)
+		if n.hold, err = p.holdOn(ctx, n); err == nil && p.run.Spec.Surge {
+			err = p.findSurging(ctx, n)
+		}
 	}
-	return n, nil
+	return err
 }
 
 // lastBlockers are the blockers that the status gave for the node before this pass.

@@ -113,6 +113,13 @@ func (p *pass) room(ctx context.Context, owner *pool) (room int, hold string, er
 			return 0, fmt.Sprintf("NodePool %s has no room for a replacement under its limits.nodes of %d: raise the limit", owner.Name, limit), nil
 		}
 	}
+	if p.run.Spec.DryRun {
+		return room, "", nil // A cooldown changes when batches go, not what is in them.
+	}
+	if ended := p.run.Status.LastBatchEndedAt; owner.UID == "" && ended != nil && owner.policy.Cooldown > 0 && !p.elapsed(ended, owner.policy.Cooldown) {
+		p.wait = wait{v1alpha1.RetirementCoolingDown, "cooling down until " + text.Instant(ended.Add(owner.policy.Cooldown))}
+		return 0, "", nil
+	}
 	room, pacing, err := p.deps.Ledger.Room(ctx, cooldown.Request{Pool: owner.NodePool, Policy: owner.policy, Reason: v1alpha1.ReasonRetirement, Budget: room})
 	if room == 0 {
 		p.wait = wait{v1alpha1.RetirementCoolingDown, fmt.Sprintf("NodePool %s is finishing a batch", owner.Name)}

@@ -2,20 +2,26 @@ package retirement
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/events"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/fresh"
 	"github.com/ebbtide-k8s/ebbtide/internal/poolrun"
+	"github.com/ebbtide-k8s/ebbtide/internal/price"
 	"github.com/ebbtide-k8s/ebbtide/internal/protection"
 	"github.com/ebbtide-k8s/ebbtide/internal/text"
+	"github.com/ebbtide-k8s/ebbtide/internal/workload"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 	"github.com/ebbtide-k8s/ebbtide/pkg/settings"
 )
@@ -36,6 +42,12 @@ type pass struct {
 	replacements []*karpv1.NodeClaim
 	pools        map[string]*pool
 	budgets      *protection.Tally
+	owners       *workload.Owners
+	prices       *price.Book
+	// surging holds the pods on waiting nodes whose replacements start before they are evicted.
+	surging sets.Set[types.UID]
+	// rehearsal is set in a dry run.
+	rehearsal *rehearsal
 
 	// looking is true if the run was free to start a batch in this pass. Only then does a node begin to count as blocked.
 	looking bool
@@ -56,11 +68,15 @@ type wait struct {
 func (c *Controller) newPass(run *v1alpha1.NodeRetirement) *pass {
 	return &pass{
 		Controller: c, memory: c.memoryOf(run.Name), run: run, stored: run.DeepCopy(),
-		now: c.deps.Clock.Now(), pools: map[string]*pool{},
+		now: c.deps.Clock.Now(), pools: map[string]*pool{}, surging: sets.New[types.UID](),
+		owners: workload.NewOwners(c.deps.Client), prices: price.NewBook(c.deps.Client, c.deps.Provider),
 	}
 }
 
 func (p *pass) advance(ctx context.Context) error {
+	if p.run.Status.Phase.Finished() {
+		return p.postRun(ctx)
+	}
 	stop, err := p.stopReason(ctx)
 	if err != nil {
 		return err
@@ -86,7 +102,7 @@ func (p *pass) advance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := p.applyTimeouts(ctx); err != nil {
+	if err := errors.Join(p.applyTimeouts(ctx), p.reattachStrays(ctx)); err != nil {
 		return err
 	}
 	p.report()
@@ -101,7 +117,7 @@ func (p *pass) stopReason(ctx context.Context) (string, error) {
 		return "cancelled", nil
 	case !p.run.DeletionTimestamp.IsZero():
 		return "the run was deleted", nil
-	case p.run.Origin() == "":
+	case p.run.Origin() == "" || p.run.Spec.DryRun:
 		return "", nil
 	}
 	owner, err := p.pool(ctx, p.run.Spec.Scope.NodePoolName)
@@ -137,6 +153,7 @@ func (p *pass) outcome(stop string) (v1alpha1.RetirementPhase, string) {
 
 // finish lets go of the nodes before it says so, so that a finished run never has a cordon left.
 func (p *pass) finish(ctx context.Context, phase v1alpha1.RetirementPhase, why string) error {
+	p.run.Status.Launched = lo.Union(p.run.Status.Launched, p.replacementNames())
 	if err := p.release(ctx, p.run.Name); err != nil {
 		return err
 	}
@@ -144,7 +161,11 @@ func (p *pass) finish(ctx context.Context, phase v1alpha1.RetirementPhase, why s
 		n.stage = skipped
 		n.blockers = p.lastBlockers(n)
 	}
+	if err := p.settleCost(ctx); err != nil {
+		return err
+	}
 	p.conclude(phase, why)
+	p.owePostRun()
 	return nil
 }
 
@@ -173,7 +194,7 @@ func (p *pass) save(ctx context.Context) error {
 
 func (p *pass) nextPoll() time.Duration {
 	switch phase := p.run.Status.Phase; {
-	case phase.Finished():
+	case !p.run.Active():
 		return retention
 	case !p.cordonsSettled() || p.again:
 		return cordonSettle

@@ -21,7 +21,11 @@ import (
 const mostSimulations = 12
 
 func (p *pass) simulate(ctx context.Context, nodes []*node) (simulation.Plan, error) {
-	return p.deps.Simulator.Run(ctx, sets.New(lo.Map(nodes, func(n *node, _ int) string { return n.providerID() })...))
+	return p.deps.Simulator.Run(ctx, providerIDs(nodes), lo.FromPtr(p.rehearsal).Premises)
+}
+
+func providerIDs(nodes []*node) sets.Set[string] {
+	return sets.New(lo.Map(nodes, func(n *node, _ int) string { return n.providerID() })...)
 }
 
 func movableIn(plan simulation.Plan) protection.Movable {
@@ -99,6 +103,15 @@ func (p *pass) trial(ctx context.Context, mayLaunch bool) trial {
 			if (len(misfits) > 0 && !p.forces(n)) || (needsLaunch && !mayLaunch) {
 				stuck = append(stuck, n)
 				p.memory.rejected[n.claim.Name] = p.now
+			}
+		}
+		if len(stuck) > 0 {
+			return plan, stuck, nil
+		}
+		if dear := p.economize(ctx, nodes, plan.Launches); dear != nil {
+			stuck = nodes
+			for _, n := range nodes {
+				p.memory.misfits[n.claim.Name], p.memory.rejected[n.claim.Name] = []v1alpha1.Blocker{*dear}, p.now
 			}
 		}
 		return plan, stuck, nil

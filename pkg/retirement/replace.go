@@ -47,7 +47,7 @@ func (p *pass) replace(ctx context.Context) error {
 		n.blockers = lo.Uniq(append(n.blockers, p.memory.misfits[n.claim.Name]...))
 	}
 	if p.stalled() && p.run.Status.Batch == nil && len(p.replacements) > 0 {
-		if err := p.releaseReplacements(ctx, p.run.Name, lo.SomeBy(p.nodes, isTaken)); err != nil {
+		if err := p.handOver(ctx); err != nil {
 			return err
 		}
 	}
@@ -98,8 +98,11 @@ func (p *pass) nextBatch(ctx context.Context) error {
 	}
 	p.looking = p.wait.phase != v1alpha1.RetirementCoolingDown
 	members, plan, err := p.chooseForReplacement(ctx, q)
-	if err != nil || len(members) == 0 {
+	if err != nil {
 		return err
+	}
+	if len(members) == 0 {
+		return p.skipTooDear(ctx)
 	}
 	var requests []cooldown.Request
 	for owner, nodes := range lo.GroupBy(members, func(n *node) *pool { return n.pool }) {
@@ -122,6 +125,17 @@ func (p *pass) nextBatch(ctx context.Context) error {
 	return p.launch(ctx, plan.Launches)
 }
 
+// skipTooDear lets go of the nodes that would not get cheaper, once every node has been tried and no batch has formed.
+func (p *pass) skipTooDear(ctx context.Context) error {
+	if !p.looking || lo.SomeBy(p.nodes, func(n *node) bool { return isFree(n) && p.mayGo(n) && len(p.memory.misfits[n.claim.Name]) == 0 }) {
+		return nil
+	}
+	return each(ctx, p.those(func(n *node) bool { return isFree(n) && p.tooDear(n) }), func(n *node) error {
+		n.blockers = slices.Concat(p.memory.misfits[n.claim.Name], n.blockers)
+		return p.skip(ctx, n, "it would not get cheaper")
+	})
+}
+
 func awaitingRetry(failure *v1alpha1.BatchFailure) wait {
 	return wait{v1alpha1.RetirementBlocked, fmt.Sprintf("%s; trying again at %s", failure.Message, text.Instant(failure.RetryAt.Time))}
 }
@@ -134,14 +148,15 @@ func (p *pass) survey(ctx context.Context) error {
 	}
 	// An open static pool's pods go to the replacement that the pool has room for.
 	fits, unsure := lo.FilterReject(open, func(n *node, _ int) bool { return n.pool.refills() })
+	fits = lo.Filter(fits, func(n *node, _ int) bool { return p.staticLaunch(ctx, n) != nil })
 	if len(unsure) > 0 {
 		plan, err := p.simulate(ctx, unsure)
 		if err != nil {
 			return err
 		}
-		stuck := false
+		stuck, dear := false, p.economize(ctx, unsure, plan.Launches) != nil
 		for _, n := range unsure {
-			if len(misfitsOf(n, plan)) == 0 {
+			if len(misfitsOf(n, plan)) == 0 && !dear {
 				fits = append(fits, n)
 			} else {
 				stuck = true
@@ -159,6 +174,15 @@ func (p *pass) survey(ctx context.Context) error {
 func (p *pass) chooseForReplacement(ctx context.Context, q quota) ([]*node, simulation.Plan, error) {
 	// Each node is judged on its own here. With somewhere to go, any number of pods can pass a budget in turn.
 	candidates := p.those(func(n *node) bool { return isFree(n) && !neverRegistered(n) && p.mayGo(n) })
+	candidates = lo.Filter(candidates, func(n *node, _ int) bool {
+		dear := n.pool.refills() && p.staticLaunch(ctx, n) == nil
+		if dear {
+			p.memory.misfits[n.claim.Name] = []v1alpha1.Blocker{{
+				Kind: v1alpha1.BlockerSavings, Message: fmt.Sprintf("its pool has no available node that saves %d%%", p.run.Spec.MinSavingsPercent),
+			}}
+		}
+		return !dear
+	})
 	slices.SortStableFunc(candidates, func(a, b *node) int {
 		return p.memory.rejected[a.claim.Name].Compare(p.memory.rejected[b.claim.Name])
 	})

@@ -115,7 +115,13 @@ func (p *pass) launchStatic(ctx context.Context, members []*node) (bool, error) 
 	}
 	var claims []*scheduling.NodeClaim
 	for owner, count := range shortfall {
-		claims = append(claims, p.deps.Simulator.ReserveStatic(owner.NodePool, count)...)
+		launches := lo.Compact(lo.FilterMap(members, func(n *node, _ int) (*scheduling.NodeClaim, bool) {
+			if n.pool != owner || count == 0 {
+				return nil, false
+			}
+			return p.staticLaunch(ctx, n), true
+		}))
+		claims = append(claims, launches[:p.deps.Simulator.ReserveStatic(owner.NodePool, min(count, len(launches)))]...)
 	}
 	if len(claims) == 0 {
 		return false, nil

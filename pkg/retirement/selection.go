@@ -23,6 +23,11 @@ import (
 type inventory struct {
 	// managed are the nodes that this Karpenter manages.
 	managed []victim.Subject
+	// unmanaged are the others, if the run may select them. untouchable says, by name, why some may never be.
+	unmanaged   []victim.Subject
+	untouchable map[string]string
+	// systemNodes counts the nodes in service of each AKS system pool.
+	systemNodes map[string]int
 	// nodeNames names every Node, managed or not.
 	nodeNames sets.Set[string]
 	// readyNodes counts the Ready nodes that are neither leaving nor selected by another run.
@@ -48,11 +53,10 @@ func inScope(run *v1alpha1.NodeRetirement, inv inventory, now time.Time) (s sele
 	}
 	minAge := time.Duration(lo.FromPtr(run.Spec.NodeConstraints).MinAgeSeconds) * time.Second
 	own, known := run.Origin() != "", sets.New[string]()
-	for _, subject := range inv.managed {
+	for _, subject := range slices.Concat(inv.managed, inv.unmanaged) {
 		claim, node := subject.Claim, asNode(subject)
 		known.Insert(claim.Name, node.Name)
 		named := m.names.HasAny(claim.Name, node.Name)
-		selectedBy, launchedBy := claim.Labels[v1alpha1.RetirementLabel], claim.Labels[v1alpha1.ReplacementLabel]
 		switch {
 		case own && pools.OwnedBy(claim, run.NodePoolUID()):
 			s.nodes = append(s.nodes, subject)
@@ -63,10 +67,8 @@ func inScope(run *v1alpha1.NodeRetirement, inv inventory, now time.Time) (s sele
 			}
 		case m.excludes(claim, node):
 			s.leaveOut(node.Name, "the scope excludes it")
-		case inv.activeRuns.Has(selectedBy):
-			s.leaveOut(node.Name, "NodeRetirement "+selectedBy+" has selected it")
-		case inv.activeRuns.Has(launchedBy):
-			s.leaveOut(node.Name, "NodeRetirement "+launchedBy+" has just launched it")
+		case inv.unavailable(subject) != "":
+			s.leaveOut(node.Name, inv.unavailable(subject))
 		case minAge > 0 && now.Sub(claim.CreationTimestamp.Time) < minAge:
 			s.leaveOut(node.Name, "it is younger than minAgeSeconds")
 		default:
@@ -74,10 +76,23 @@ func inScope(run *v1alpha1.NodeRetirement, inv inventory, now time.Time) (s sele
 		}
 	}
 	for name := range m.names.Difference(known) {
-		s.leaveOut(name, lo.Ternary(inv.nodeNames.Has(name), "this Karpenter does not manage it", "no Node or NodeClaim has this name"))
+		s.leaveOut(name, lo.Ternary(inv.nodeNames.Has(name), "this Karpenter does not manage it: see spec.unmanagedNodes", "no Node or NodeClaim has this name"))
 	}
 	slices.SortFunc(s.leftOut, func(a, b v1alpha1.LeftOutNode) int { return strings.Compare(a.Name, b.Name) })
 	return s, ""
+}
+
+// unavailable says why no rebalance may select the node now, if so.
+func (inv inventory) unavailable(subject victim.Subject) string {
+	selectedBy, launchedBy := subject.Claim.Labels[v1alpha1.RetirementLabel], subject.Claim.Labels[v1alpha1.ReplacementLabel]
+	switch {
+	case inv.activeRuns.Has(selectedBy):
+		return "NodeRetirement " + selectedBy + " has selected it"
+	case inv.activeRuns.Has(launchedBy):
+		return "NodeRetirement " + launchedBy + " has just launched it"
+	default:
+		return inv.untouchable[asNode(subject).Name]
+	}
 }
 
 // constrain puts the selection in the picks' order, and cuts it to maxNodes and minClusterSize.

@@ -80,7 +80,7 @@ func TestInScope(t *testing.T) {
 		"a pool's own run takes all that the pool owns": {scope: v1alpha1.Scope{NodePoolName: "blue"}, own: true, selected: []string{"old", "spot", "busy"}},
 		"names of Nodes and of NodeClaims": {
 			scope: v1alpha1.Scope{NodeNames: []string{"node-old", "spot", "unmanaged", "typo"}}, selected: []string{"old", "spot"},
-			leftOut: map[string]string{"unmanaged": "does not manage it", "typo": "no Node or NodeClaim has this name"},
+			leftOut: map[string]string{"unmanaged": "does not manage it: see spec.unmanagedNodes", "typo": "no Node or NodeClaim has this name"},
 		},
 		"terms are ORed":   {scope: v1alpha1.Scope{NodeSelectorTerms: zoneTerms("a", "b")}, selected: []string{"old", "spot", "booting"}},
 		"fields are ANDed": {scope: v1alpha1.Scope{NodeSelectorTerms: zoneTerms("b"), CapacityTypes: []string{"spot"}}, selected: []string{"spot"}},

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +15,7 @@ import (
 	nodeclaimutils "sigs.k8s.io/karpenter/pkg/utils/nodeclaim"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/internal/price"
 	"github.com/ebbtide-k8s/ebbtide/internal/text"
 	"github.com/ebbtide-k8s/ebbtide/internal/victim"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
@@ -30,10 +32,16 @@ func (p *pass) start(ctx context.Context) error {
 			return err
 		}
 	}
+	if p.run.Spec.DryRun {
+		return p.rehearse(ctx)
+	}
 	if err := p.mark(ctx); err != nil {
 		return err
 	}
 	if err := p.deps.Client.Await(ctx); err != nil {
+		return err
+	}
+	if passed, err := p.preRun(ctx); err != nil || !passed {
 		return err
 	}
 	p.run.Status.Phase = v1alpha1.RetirementDraining
@@ -49,6 +57,12 @@ func (p *pass) selectNodes(ctx context.Context) error {
 	if err := p.deps.Client.Await(ctx); err != nil {
 		return err
 	}
+	if problem, err := p.unequipped(ctx); err != nil || problem != "" {
+		if err == nil {
+			p.conclude(v1alpha1.RetirementFailed, problem)
+		}
+		return err
+	}
 	inventory, err := p.takeInventory(ctx)
 	if err != nil {
 		return err
@@ -57,6 +71,9 @@ func (p *pass) selectNodes(ctx context.Context) error {
 	if invalid != "" {
 		p.conclude(v1alpha1.RetirementFailed, invalid)
 		return nil
+	}
+	if err := p.leaveOutOptOuts(ctx, &s); err != nil {
+		return err
 	}
 	for _, subject := range s.nodes {
 		owner, err := p.pool(ctx, pools.NameOf(subject.Claim))
@@ -78,7 +95,39 @@ func (p *pass) selectNodes(ctx context.Context) error {
 		return err
 	}
 	s.constrain(picks, p.run.Spec.NodeConstraints, inventory.readyNodes)
+	s.keepSystemPools(inventory.systemNodes)
 	return p.adopt(ctx, s)
+}
+
+// unequipped says what the run asks for that this installation cannot do, if anything. A pool's own run waits instead.
+func (p *pass) unequipped(ctx context.Context) (string, error) {
+	if p.run.Spec.UnmanagedNodes == v1alpha1.UnmanagedTerminate && p.deps.Groups == nil {
+		return terminateOff, nil
+	}
+	if denied, err := p.surgeDenied(ctx); err != nil || (denied && p.run.Origin() == "") {
+		return surgeForbidden, err
+	}
+	return p.deps.Hooks.Check(ctx, p.run.Spec.Hooks)
+}
+
+func (p *pass) leaveOutOptOuts(ctx context.Context, s *selection) error {
+	var kept []victim.Subject
+	for _, subject := range s.nodes {
+		pods, err := pools.PodsOn(ctx, p.deps.Client, subject.Node)
+		if err != nil {
+			return err
+		}
+		switch why, err := p.optOut(ctx, pods); {
+		case err != nil:
+			return err
+		case why != "":
+			s.leaveOut(subject.Node.Name, why)
+		default:
+			kept = append(kept, subject)
+		}
+	}
+	s.nodes = kept
+	return nil
 }
 
 // adopt writes a selection into the status.
@@ -87,7 +136,9 @@ func (p *pass) adopt(ctx context.Context, s selection) error {
 	poolSizes := map[*pool]int{}
 	for _, subject := range s.nodes {
 		status.Victims = append(status.Victims, subject.Claim.Name)
-		if owner := p.pools[pools.NameOf(subject.Claim)]; poolSizes[owner] == 0 {
+		if owner := p.pools[pools.NameOf(subject.Claim)]; owner.Name == "" {
+			poolSizes[owner]++
+		} else if poolSizes[owner] == 0 {
 			claims, err := pools.Claims(ctx, p.deps.Client, owner.Name)
 			if err != nil {
 				status.Victims = nil
@@ -99,6 +150,10 @@ func (p *pass) adopt(ctx context.Context, s selection) error {
 	status.Phase, status.Message = v1alpha1.RetirementPending, "selected "+text.Count(len(s.nodes), "node")
 	status.StartedAt = new(metav1.NewTime(p.now))
 	status.BatchSize = int32(batchSize(p.run.Spec.BatchSize, len(s.nodes), poolSizes, p.deps.Clock))
+	if len(s.nodes) > 0 {
+		before, unpriced := p.priceOf(ctx, lo.Map(s.nodes, func(subject victim.Subject, _ int) *karpv1.NodeClaim { return subject.Claim }))
+		status.Cost = &v1alpha1.Cost{Before: price.Format(before), Unpriced: unpriced}
+	}
 	status.LeftOut = s.leftOut[:min(len(s.leftOut), v1alpha1.MaxNodeDetails)]
 	status.Counts = v1alpha1.RetirementCounts{Selected: int32(len(s.nodes)), Waiting: int32(len(s.nodes)), LeftOut: int32(len(s.leftOut))}
 	return nil
@@ -144,7 +199,11 @@ func (p *pass) takeInventory(ctx context.Context) (inventory, error) {
 			inv.managed = append(inv.managed, victim.Subject{Claim: claim, Node: byProviderID[claim.Status.ProviderID]})
 		}
 	}
-	return inv, nil
+	if p.run.Spec.UnmanagedNodes == v1alpha1.UnmanagedIgnore {
+		return inv, nil
+	}
+	err = p.addUnmanaged(ctx, &inv, nodes)
+	return inv, err
 }
 
 // otherRuns lists the runs, apart from this one, that have not finished. They belong to the cache.
@@ -174,6 +233,9 @@ func (p *pass) mark(ctx context.Context) error {
 		return err
 	}
 	return each(ctx, p.run.Status.Victims, func(name string) error {
+		if strings.HasPrefix(name, v1alpha1.UnmanagedPrefix) {
+			return p.markUnmanaged(ctx, name, active)
+		}
 		claim := &karpv1.NodeClaim{}
 		if err := p.deps.Client.Get(ctx, client.ObjectKey{Name: name}, claim); err != nil {
 			return client.IgnoreNotFound(err)

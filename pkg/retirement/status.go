@@ -118,6 +118,9 @@ func (p *pass) conclude(phase v1alpha1.RetirementPhase, why string) {
 	status.Batch, status.BlockedSince = nil, nil
 	if len(status.Victims) > 0 {
 		status.Message = summary(*status, why)
+		if cost := status.Cost; cost != nil && cost.After != "" && status.Counts.Gone > 0 && p.run.Origin() == "" {
+			status.Message += fmt.Sprintf("; hourly cost %s to %s", cost.Before, cost.After)
+		}
 		return
 	}
 	status.Message = cmp.Or(why, "no node was selected")

@@ -3,10 +3,12 @@ package retirement
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -25,14 +27,17 @@ func (p *pass) drainingPods(ctx context.Context) ([]*corev1.Pod, error) {
 	if err != nil {
 		return nil, err
 	}
+	nodes, err := pools.ListNodes(ctx, p.deps.Client)
+	if err != nil {
+		return nil, err
+	}
+	deleted := sets.New(lo.FilterMap(claims, func(claim *karpv1.NodeClaim, _ int) (string, bool) {
+		return claim.Status.ProviderID, !claim.DeletionTimestamp.IsZero() && claim.Status.ProviderID != ""
+	})...)
 	var draining []*corev1.Pod
-	for _, claim := range claims {
-		if claim.DeletionTimestamp.IsZero() {
+	for _, node := range nodes {
+		if !deleted.Has(node.Spec.ProviderID) && node.Annotations[v1alpha1.TakenAnnotation] == "" {
 			continue
-		}
-		node, err := pools.NodeOf(ctx, p.deps.Client, claim)
-		if err != nil {
-			return nil, err
 		}
 		pods, err := pools.PodsOn(ctx, p.deps.Client, node)
 		if err != nil {
@@ -74,11 +79,32 @@ func (p *pass) confirm(ctx context.Context, nodes []*node, movable protection.Mo
 	if err != nil {
 		return nil, err
 	}
+	tally.Surges = p.surges
 	tally.Count(draining, movable)
+	if nodes, err = p.stillUnheld(ctx, nodes); err != nil {
+		return nil, err
+	}
 	if nodes, err = p.stillOrdered(ctx, nodes); err != nil {
 		return nil, err
 	}
 	return p.admit(nodes, tally, movable, func(*node) bool { return true }), nil
+}
+
+// stillUnheld returns the nodes that no pod has opted out since, and whose groups can still shrink.
+func (p *pass) stillUnheld(ctx context.Context, nodes []*node) ([]*node, error) {
+	obstacles, err := p.groupObstacles(ctx, nodes)
+	if err != nil {
+		return nil, err
+	}
+	for _, n := range nodes {
+		if n.hold, err = p.holdOn(ctx, n); err != nil {
+			return nil, err
+		}
+		if obstacle := obstacles[n.name()]; obstacle != "" {
+			n.hold, p.memory.nextGroupCheck = &v1alpha1.Blocker{Kind: v1alpha1.BlockerNodeGroup, Message: obstacle}, time.Time{}
+		}
+	}
+	return lo.Filter(nodes, func(n *node, _ int) bool { return isFree(n) }), nil
 }
 
 // stillOrdered returns the nodes that the run and their pools, as the API server has them now, still want gone.
@@ -106,22 +132,29 @@ func (p *pass) stillOrdered(ctx context.Context, nodes []*node) ([]*node, error)
 func (p *pass) take(ctx context.Context, nodes []*node) error {
 	keys := p.orderKeys()
 	err := each(ctx, nodes, func(n *node) error {
-		err := p.deps.Client.Delete(ctx, n.claim.DeepCopy(), client.Preconditions{UID: &n.claim.UID, ResourceVersion: &n.claim.ResourceVersion})
+		var err error
+		if isUnmanaged(n) {
+			err = p.takeUnmanaged(ctx, n)
+		} else {
+			err = p.deps.Client.Delete(ctx, n.claim.DeepCopy(), client.Preconditions{UID: &n.claim.UID, ResourceVersion: &n.claim.ResourceVersion})
+		}
 		if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
 			return nil
 		}
 		if err != nil {
-			return fmt.Errorf("deleting nodeclaim %s, %w", n.claim.Name, err)
+			return fmt.Errorf("taking %s, %w", n.claim.Name, err)
 		}
 		n.stage = taken
 		why := victim.Describe(victim.Subject{Claim: n.claim, Node: n.node}, n.pods).Why(keys, p.deps.StockClock.Now())
 		p.deps.Recorder.Publish(victim.Chosen(n.claim, n.node, "NodeRetirement "+p.run.Name, why)...)
 		log.FromContext(ctx).Info("taking node", "NodeClaim", klog.KObj(n.claim), "why", why)
-		metrics.NodeClaimsDisruptedTotal.Inc(map[string]string{
-			metrics.ReasonLabel:       "retirement",
-			metrics.NodePoolLabel:     n.pool.Name,
-			metrics.CapacityTypeLabel: n.claim.Labels[karpv1.CapacityTypeLabelKey],
-		})
+		if !isUnmanaged(n) {
+			metrics.NodeClaimsDisruptedTotal.Inc(map[string]string{
+				metrics.ReasonLabel:       "retirement",
+				metrics.NodePoolLabel:     n.pool.Name,
+				metrics.CapacityTypeLabel: n.claim.Labels[karpv1.CapacityTypeLabelKey],
+			})
+		}
 		if len(n.blockers) > 0 {
 			return p.force(ctx, n)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,7 +37,7 @@ func blockedSince(n *node) *metav1.Time {
 
 func (p *pass) overdue(n *node) bool {
 	timeout, ok := durationOf(p.run.Spec.DrainTimeout)
-	return ok && p.elapsed(blockedSince(n), timeout)
+	return ok && (p.run.Spec.DryRun || p.elapsed(blockedSince(n), timeout))
 }
 
 // forces reports whether the node goes in spite of its blockers. The controller's own node never does: with nowhere
@@ -56,6 +57,10 @@ func (p *pass) applyTimeouts(ctx context.Context) error {
 			return p.watchDrain(ctx, n)
 		case late && !p.inBatch(n):
 			return p.skip(ctx, n, fmt.Sprintf("its turn did not come within %s", p.run.Spec.StartBatchesWithin))
+		case n.hold != nil && n.hold.Kind == v1alpha1.BlockerOptOut:
+			return p.skip(ctx, n, "a workload on it is not rebalanceable")
+		case n.hold != nil && n.hold.Kind == v1alpha1.BlockerNodeGroup:
+			return p.timeGroupHold(ctx, n)
 		case n.hold == nil && len(n.blockers) > 0 && !p.run.Spec.ForceDrain && p.overdue(n):
 			return p.skip(ctx, n, fmt.Sprintf("blocked for %s", p.run.Spec.DrainTimeout))
 		case p.inBatch(n) && p.forces(n):
@@ -64,6 +69,14 @@ func (p *pass) applyTimeouts(ctx context.Context) error {
 			return p.timeBlock(ctx, n, n.hold == nil && len(n.blockers) > 0, p.looking)
 		}
 	})
+}
+
+// timeGroupHold skips a node whose group cannot shrink once the drain timeout has run. No force would help.
+func (p *pass) timeGroupHold(ctx context.Context, n *node) error {
+	if p.overdue(n) {
+		return p.skip(ctx, n, fmt.Sprintf("blocked for %s", p.run.Spec.DrainTimeout))
+	}
+	return p.timeBlock(ctx, n, true, true)
 }
 
 // timeBlock stops the node's timeout if it is not blocked, and otherwise starts it if mayStart is set.
@@ -86,14 +99,18 @@ func (p *pass) skip(ctx context.Context, n *node, why string) error {
 		return err
 	}
 	n.stage = skipped
-	n.blockers = append(n.reasons(), v1alpha1.Blocker{Kind: v1alpha1.BlockerRun, Message: "skipped: " + why})
+	n.hold, n.blockers = nil, append(n.reasons(), v1alpha1.Blocker{Kind: v1alpha1.BlockerRun, Message: "skipped: " + why})
 	return nil
 }
 
 // watchDrain finds what holds up a node that has been taken, and forces it once that has lasted long enough.
 func (p *pass) watchDrain(ctx context.Context, n *node) error {
 	n.blockers = p.budgets.Check(nil, n.pods, protection.Anywhere)
-	if n.node != nil && pools.Condition(n.claim, karpv1.ConditionTypeVolumesDetached) != nil && !pools.Is(n.claim, karpv1.ConditionTypeVolumesDetached) {
+	if why := n.claim.Annotations[v1alpha1.RemovalErrorAnnotation]; why != "" {
+		n.blockers = []v1alpha1.Blocker{{Kind: v1alpha1.BlockerNodeGroup, Message: why}}
+		return nil
+	}
+	if awaitsVolumes(n) {
 		var attachments storagev1.VolumeAttachmentList
 		if err := p.deps.Client.List(ctx, &attachments, client.MatchingFields{"spec.nodeName": n.node.Name}); err != nil {
 			return fmt.Errorf("listing volumeattachments, %w", err)
@@ -113,6 +130,13 @@ func (p *pass) watchDrain(ctx context.Context, n *node) error {
 	return p.timeBlock(ctx, n, len(n.blockers) > 0, p.run.Spec.ForceDrain)
 }
 
+func awaitsVolumes(n *node) bool {
+	if isUnmanaged(n) {
+		return !pools.Is(n.claim, karpv1.ConditionTypeDrained) && podsOf([]*node{n}).Len() == 0
+	}
+	return n.node != nil && pools.Condition(n.claim, karpv1.ConditionTypeVolumesDetached) != nil && !pools.Is(n.claim, karpv1.ConditionTypeVolumesDetached)
+}
+
 // forceStillWanted is false for a pool's own run that is about to be superseded, perhaps by one that forces nothing.
 func (p *pass) forceStillWanted(n *node) bool {
 	return p.run.Origin() == "" || poolrun.UpToDate(p.run, n.pool.policy)
@@ -130,7 +154,7 @@ func (p *pass) force(ctx context.Context, n *node) error {
 		return err
 	}
 	message := fmt.Sprintf("Forcing node %s after %s, in spite of: %s", n.name(), p.run.Spec.DrainTimeout, n.blockers[0].Message)
-	for _, obj := range []client.Object{p.run, n.claim} {
+	for _, obj := range []client.Object{p.run, lo.Ternary[client.Object](isUnmanaged(n), n.node, n.claim)} {
 		p.deps.Recorder.Publish(events.Event{
 			InvolvedObject: obj, Type: corev1.EventTypeWarning, Reason: "DrainForced", Message: message,
 			DedupeValues: []string{string(obj.GetUID()), n.claim.Name},

@@ -24,11 +24,13 @@ func Run() error {
 	return nil
 }
 
-// NewProvider returns the kwok provider, with the instance types that its flags name.
+// NewProvider returns the kwok provider, with the instance types that its flags name. It also gives the
+// operator kwok's node groups.
 func NewProvider(ctx context.Context, op *operator.Operator) (*kwokprovider.CloudProvider, error) {
 	instanceTypes, err := kwokprovider.ConstructInstanceTypes(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("reading instance types, %w", err)
 	}
+	op.NodeGroups = NodeGroups{Client: op.GetClient()}
 	return kwokprovider.NewCloudProvider(ctx, op.GetClient(), instanceTypes), nil
 }

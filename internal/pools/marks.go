@@ -1,0 +1,34 @@
+package pools
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+// UnmarkNode removes the marks that a run leaves on a Node that it has selected. It leaves the cordon itself.
+func UnmarkNode(node *corev1.Node) {
+	delete(node.Labels, v1alpha1.RetirementLabel)
+	if node.Annotations[v1alpha1.AutoscalerHeldAnnotation] != "" {
+		delete(node.Annotations, v1alpha1.AutoscalerHoldAnnotation)
+	}
+	if node.Annotations[v1alpha1.TakenAnnotation] != "" {
+		delete(node.Annotations, karpv1.NodeClaimTerminationTimestampAnnotationKey)
+	}
+	for _, key := range []string{
+		v1alpha1.CordonedAnnotation, v1alpha1.BlockedSinceAnnotation, v1alpha1.AutoscalerHeldAnnotation,
+		v1alpha1.TakenAnnotation, v1alpha1.RemovalRequestedAnnotation, v1alpha1.RemovalErrorAnnotation,
+	} {
+		delete(node.Annotations, key)
+	}
+}
+
+// Cordon cordons a Node and marks the cordon as Ebbtide's, unless someone else has cordoned it already.
+func Cordon(node *corev1.Node) {
+	if !node.Spec.Unschedulable {
+		node.Spec.Unschedulable = true
+		metav1.SetMetaDataAnnotation(&node.ObjectMeta, v1alpha1.CordonedAnnotation, "true")
+	}
+}
