@@ -9,24 +9,26 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"github.com/samber/lo"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// ChartKubeconfig applies only the ServiceAccount and the RBAC that the chart renders for kwok in kube-system, and
-// returns the path of a kubeconfig for that account. values may be nil. A namespace that they name must exist.
+// ChartKubeconfig applies only the ServiceAccount and the RBAC that the chart renders in kube-system, and returns the
+// path of a kubeconfig for that account. values may be nil, and their cloud defaults to kwok. A namespace that they
+// name must exist.
 //
 // Calling it again replaces the rules of each role that it renders.
 func (c *Cluster) ChartKubeconfig(ctx context.Context, values map[string]any) (string, error) {
 	const release = "karpenter"
 	helm, toolErr := Tool("helm")
 	root, rootErr := RepositoryRoot()
-	input, valuesErr := json.Marshal(values)
+	input, valuesErr := json.Marshal(lo.Assign(map[string]any{"cloud": "kwok"}, values))
 	if err := errors.Join(toolErr, rootErr, valuesErr); err != nil {
 		return "", err
 	}
 	cmd := exec.CommandContext(ctx, helm, "template", release, filepath.Join(root, "charts", "ebbtide"),
 		"--namespace="+metav1.NamespaceSystem, "--values=-",
-		"--set=cloud=kwok,ebbtide.image.repository=ebbtide-kwok,serviceAccount.name="+release,
+		"--set=ebbtide.image.repository=ebbtide,serviceAccount.name="+release,
 		"--show-only=templates/serviceaccount.yaml", "--show-only=templates/rbac-*.yaml")
 	var stderr bytes.Buffer
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), &stderr

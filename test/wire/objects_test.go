@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	overlayv1alpha1 "sigs.k8s.io/karpenter/pkg/apis/v1alpha1"
 
 	"github.com/ebbtide-k8s/ebbtide/pkg/settings"
 	"github.com/ebbtide-k8s/ebbtide/test/environment"
@@ -55,6 +56,16 @@ func (w *world) nodeClaimOf(name string) *karpv1.NodeClaim {
 	claim.Labels[karpv1.NodePoolLabelKey] = name
 	w.Expect(controllerutil.SetOwnerReference(pool, claim, w.kube.Scheme())).To(Succeed())
 	return claim
+}
+
+// priceOverlay makes one pool's offerings cheaper.
+func priceOverlay(pool string) *overlayv1alpha1.NodeOverlay {
+	overlay := named[overlayv1alpha1.NodeOverlay](pool)
+	overlay.Spec.PriceAdjustment = new("-10%")
+	overlay.Spec.Requirements = []overlayv1alpha1.NodeSelectorRequirement{
+		{Key: karpv1.NodePoolLabelKey, Operator: corev1.NodeSelectorOpIn, Values: []string{pool}},
+	}
+	return overlay
 }
 
 // deployment has pods that each need a node. They are slow to stop, so that a termination that does not wait for the

@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	overlayv1alpha1 "sigs.k8s.io/karpenter/pkg/apis/v1alpha1"
 
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 	"github.com/ebbtide-k8s/ebbtide/test/wire/datacenter"
@@ -26,7 +27,8 @@ type step struct {
 	run  func(*world)
 }
 
-// play runs the life of the pool "blue", which holds the two pods of "web". Each step builds on those before it.
+// play closes and opens the pool "blue", which holds the pods of "web". While it is closed, the pods of "api" move from
+// the pool "old" to "new". Each step builds on those before it.
 func play(t *testing.T, c cloud) {
 	w := newWorld(t, c)
 	for _, s := range slices.Concat([]step{
@@ -35,10 +37,11 @@ func play(t *testing.T, c cloud) {
 		{"reaps its own stray machine and spares a stranger's", (*world).reapsStrays},
 		{"disables on schedule, each machine after its drain", (*world).disables},
 		{"launches nothing for the closed pool", (*world).staysClosed},
+		{"applies a NodeOverlay", (*world).appliesOverlay},
 		{"takes a time to enable", (*world).schedulesEnable},
 	}, c.ownSteps, []step{
-		{"enables at that time", (*world).enables},
 		{"decommissions a deleted pool, capacity first", (*world).decommissions},
+		{"enables at its time", (*world).enables},
 		{"leaves nothing behind", (*world).leavesNothing},
 	}) {
 		if !t.Run(s.name, func(t *testing.T) {
@@ -73,12 +76,13 @@ func (w *world) expectPromisesKept() {
 
 func (w *world) readiesNodeClass() {
 	w.create(w.nodeClass.DeepCopy())
+	w.create(priceOverlay("old"))
 	eventually(w, w.nodeClassConditions).Should(ContainElement(And(HaveKeyWithValue("type", "Ready"), HaveKeyWithValue("status", "True"))))
 }
 
 func (w *world) provisions() {
 	w.dc.SellOut(w.scarceType)
-	w.dc.Throttle(datacenter.Launch, throttledCalls)
+	w.dc.Throttle(datacenter.Launch, "scarce", throttledCalls)
 	// The scheduler moves on from the preferred pool only if the capacity error reaches it.
 	scarce := w.nodePool("scarce", "web", w.scarceType, karpv1.CapacityTypeOnDemand)
 	scarce.Spec.Weight = new(int32(100))
@@ -101,7 +105,7 @@ func (w *world) reapsStrays() {
 func (w *world) disables() {
 	protected := w.pods("web")[0]
 	w.annotate(protected, map[string]any{karpv1.DoNotDisruptAnnotationKey: "true"})
-	w.dc.Throttle(datacenter.Terminate, throttledCalls)
+	w.dc.Throttle(datacenter.Terminate, "blue", throttledCalls)
 	w.closedAt = time.Now()
 	w.annotate(named[karpv1.NodePool]("blue"), map[string]any{
 		v1alpha1.DisableCronAnnotation: dailyAt(w.closedAt.Add(-time.Hour)),
@@ -124,17 +128,40 @@ func (w *world) staysClosed() {
 	w.create(late)
 	w.awaitGone(late)
 
-	// Once a later pod has its node, the provisioner has been through those of web, and passed the pool over.
-	w.createPools(w.nodePool("canary", "canary", w.plentifulType, karpv1.CapacityTypeOnDemand))
-	w.create(deployment("canary", 1))
-	w.awaitPods("canary", "canary", 1)
+	// Once later pods have their nodes, the provisioner has been through those of web, and passed the pool over.
+	w.createPools(w.nodePool("old", "api", w.plentifulType, karpv1.CapacityTypeOnDemand))
+	w.create(deployment("api", 2))
+	w.awaitPods("api", "old", 2)
 	w.Expect(w.pods("web")).To(And(HaveLen(2), HaveEach(HaveField("Status.Phase", corev1.PodPending))))
 }
 
-// schedulesEnable comes early because the binaries have only the real clock: the cloud's own steps fill the wait.
+func (w *world) appliesOverlay() {
+	w.Expect(w.claims("old")).To(HaveEach(HaveField("Annotations", HaveKey(overlayv1alpha1.PriceOverlayAppliedAnnotationKey))))
+}
+
+// schedulesEnable comes early because the binaries have only the real clock: other steps fill the wait.
 func (w *world) schedulesEnable() {
 	w.opensAt = time.Now().Add(time.Minute + 5*time.Second).Truncate(time.Minute)
 	w.annotate(named[karpv1.NodePool]("blue"), map[string]any{v1alpha1.EnableCronAnnotation: dailyAt(w.opensAt)})
+}
+
+func (w *world) decommissions() {
+	old := named[karpv1.NodePool]("old")
+	w.annotate(old, map[string]any{v1alpha1.DrainFirstAnnotation: "true", v1alpha1.BatchSizeAnnotation: "1"})
+	eventually(w, func() []string { return get(w, old).Finalizers }).Should(ContainElement(v1alpha1.DecommissionFinalizer))
+	w.createPools(w.nodePool("new", "api", w.plentifulType, karpv1.CapacityTypeOnDemand))
+	w.dc.Throttle(datacenter.Launch, "new", throttledCalls)
+	began := len(w.dc.Requests())
+
+	w.remove(old)
+	w.awaitGone(old)
+	w.awaitPods("api", "new", 2)
+
+	w.Expect(w.outcomes(datacenter.Launch, "new")).To(ContainElement(datacenter.Throttled))
+	w.Expect(lo.FilterMap(w.dc.Requests()[began:], func(r datacenter.Request, _ int) (string, bool) {
+		return fmt.Sprint(r.Operation, " ", r.Pool), r.Outcome == datacenter.Granted && (r.Pool == "old" || r.Pool == "new")
+	})).To(Equal([]string{"launch new", "terminate old", "launch new", "terminate old"}))
+	w.awaitNoLeak()
 }
 
 func (w *world) enables() {
@@ -144,29 +171,10 @@ func (w *world) enables() {
 	w.awaitNoLeak()
 }
 
-func (w *world) decommissions() {
-	blue := named[karpv1.NodePool]("blue")
-	w.annotate(blue, map[string]any{v1alpha1.DrainFirstAnnotation: "true", v1alpha1.BatchSizeAnnotation: "1"})
-	eventually(w, func() []string { return get(w, blue).Finalizers }).Should(ContainElement(v1alpha1.DecommissionFinalizer))
-	w.createPools(w.nodePool("green", "web", w.plentifulType, karpv1.CapacityTypeOnDemand))
-	w.dc.Throttle(datacenter.Launch, throttledCalls)
-	began := len(w.dc.Requests())
-
-	w.remove(blue)
-	w.awaitGone(blue)
-	w.awaitPods("web", "green", 2)
-
-	w.Expect(w.outcomes(datacenter.Launch, "green")).To(ContainElement(datacenter.Throttled))
-	w.Expect(lo.FilterMap(w.dc.Requests()[began:], func(r datacenter.Request, _ int) (string, bool) {
-		return fmt.Sprint(r.Operation, " ", r.Pool), r.Outcome == datacenter.Granted && r.Pool != spotPool
-	})).To(Equal([]string{"launch green", "terminate blue", "launch green", "terminate blue"}))
-	w.awaitNoLeak()
-}
-
 func (w *world) leavesNothing() {
 	w.Expect(w.mock.Accessories()).NotTo(BeEmpty())
 	w.Expect(w.kube.DeleteAllOf(w.ctx, &appsv1.Deployment{}, client.InNamespace(metav1.NamespaceDefault))).To(Succeed())
-	for _, name := range []string{"green", "canary", spotPool} {
+	for _, name := range []string{"blue", "new", spotPool} {
 		w.remove(named[karpv1.NodePool](name))
 	}
 	eventually(w, func() []karpv1.NodeClaim { return w.claims(anyPool) }).Should(BeEmpty())

@@ -4,6 +4,7 @@ package wire
 
 import (
 	"runtime"
+	"strconv"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -41,6 +42,11 @@ func TestAWS(t *testing.T) {
 			return api
 		},
 		ownSteps: []step{
+			{"has capacity reservations on, and runs the registration hook", func(w *world) {
+				w.Expect(w.nodeClassConditions()).To(ContainElement(HaveKeyWithValue("type", "CapacityReservationsReady")))
+				w.Expect(w.nodes()).To(HaveEach(HaveField("Labels",
+					HaveKeyWithValue("karpenter.k8s.aws/placement-group-partition", strconv.Itoa(awsmock.Partition)))))
+			}},
 			{"sends each spot strategy, and stock's when none is set", (*world).sendsSpotStrategies},
 			{"drains a spot instance on an interruption warning", func(w *world) { w.drainsOnWarning(api) }},
 		},

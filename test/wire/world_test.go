@@ -78,7 +78,11 @@ func newWorld(t *testing.T, c cloud) *world {
 
 	env, err := w.mock.Environment(w.cluster.Dir)
 	w.Expect(err).NotTo(HaveOccurred())
-	w.controller, err = sandbox.Start(w.ctx, w.cluster, sandbox.Options{Binary: binary, Env: env, Trap: w.trap})
+	env["FEATURE_GATES"] = "StaticCapacity=true,NodeOverlay=true"
+	// With only the chart's rights, one that it lacks fails the test.
+	kubeconfig, err := w.cluster.ChartKubeconfig(w.ctx, map[string]any{"cloud": c.name, "settings": map[string]any{"clusterName": env["CLUSTER_NAME"]}})
+	w.Expect(err).NotTo(HaveOccurred())
+	w.controller, err = sandbox.Start(w.ctx, w.cluster, sandbox.Options{Binary: binary, Env: env, Trap: w.trap, Kubeconfig: kubeconfig})
 	w.Expect(err).NotTo(HaveOccurred(), "the mock's faults: %q, the proxy's catch: %q", w.dc.Faults(), w.trap.Caught())
 	t.Cleanup(func() {
 		// The controller must not outlive its mock, whose port another process could then take.

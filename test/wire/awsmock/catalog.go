@@ -8,13 +8,17 @@ import (
 
 // The account has one of each. The subnet and the security group carry the tag karpenter.sh/discovery=wire.
 const (
-	zone            = region + "a"
-	zoneID          = "usw2-az1"
-	vpcID           = "vpc-00000000000000001"
-	subnetID        = "subnet-00000000000000001"
-	securityGroupID = "sg-00000000000000001"
-	imageID         = "ami-00000000000000001"
+	zone             = region + "a"
+	zoneID           = "usw2-az1"
+	vpcID            = "vpc-00000000000000001"
+	subnetID         = "subnet-00000000000000001"
+	securityGroupID  = "sg-00000000000000001"
+	imageID          = "ami-00000000000000001"
+	placementGroupID = "pg-00000000000000001"
 )
+
+// Partition is where in the placement group every instance lands.
+const Partition = 2
 
 var (
 	instanceTypes = []string{GeneralType, ComputeType}
@@ -37,6 +41,7 @@ func describeInstanceTypes(query) (any, *apiError) {
 		Addresses     int           `xml:"networkInfo>ipv4AddressesPerInterface"`
 		DefaultCard   int           `xml:"networkInfo>defaultNetworkCardIndex"`
 		Cards         []networkCard `xml:"networkInfo>networkCards>item"`
+		Placements    []string      `xml:"placementGroupInfo>supportedStrategies>item"`
 	}
 	var response struct {
 		Items []item `xml:"instanceTypeSet>item"`
@@ -45,7 +50,7 @@ func describeInstanceTypes(query) (any, *apiError) {
 		response.Items = append(response.Items, item{
 			Name: name, UsageClasses: []string{"on-demand", "spot"}, Hypervisor: "nitro", Architectures: []string{"x86_64"},
 			CPUs: datacenter.CPUs, MemoryMiB: datacenter.MemoryGiB << 10,
-			Interfaces: 3, Addresses: 10, Cards: []networkCard{{Interfaces: 3}},
+			Interfaces: 3, Addresses: 10, Cards: []networkCard{{Interfaces: 3}}, Placements: []string{"partition"},
 		})
 	}
 	return response, nil
@@ -112,4 +117,13 @@ func describeSecurityGroups(q query) (any, *apiError) {
 		Name string `xml:"securityGroupInfo>item>groupName"`
 		VPC  string `xml:"securityGroupInfo>item>vpcId"`
 	}{securityGroupID, "nodes", vpcID}, nil
+}
+
+func describePlacementGroups(query) (any, *apiError) {
+	return struct {
+		ID         string `xml:"placementGroupSet>item>groupId"`
+		Name       string `xml:"placementGroupSet>item>groupName"`
+		Strategy   string `xml:"placementGroupSet>item>strategy"`
+		Partitions int    `xml:"placementGroupSet>item>partitionCount"`
+	}{placementGroupID, "nodes", "partition", 3}, nil
 }

@@ -35,6 +35,7 @@ func newEC2(dc *datacenter.Datacenter) *ec2 {
 		"DescribeImages":                describeImages,
 		"DescribeSubnets":               describeSubnets,
 		"DescribeSecurityGroups":        describeSecurityGroups,
+		"DescribePlacementGroups":       describePlacementGroups,
 		"DescribeLaunchTemplates":       e.describeLaunchTemplates,
 		"CreateLaunchTemplate":          e.createLaunchTemplate,
 		"DeleteLaunchTemplate":          e.deleteLaunchTemplate,

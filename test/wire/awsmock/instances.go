@@ -26,6 +26,7 @@ type instance struct {
 	Subnet        string    `xml:"subnetId"`
 	Zone          string    `xml:"placement>availabilityZone"`
 	ZoneID        string    `xml:"placement>availabilityZoneId"`
+	Partition     int       `xml:"placement>partitionNumber"`
 	SecurityGroup string    `xml:"groupSet>item>groupId"`
 	Launched      time.Time `xml:"launchTime"`
 	Lifecycle     string    `xml:"instanceLifecycle,omitempty"`
@@ -36,7 +37,8 @@ type instance struct {
 func (e *ec2) newInstance(choice fleetChoice, instanceTags tags) *instance {
 	return &instance{
 		ID: e.newID("i"), State: running, Type: choice.Type, Image: choice.Image, Subnet: choice.Subnet,
-		Zone: choice.Zone, ZoneID: zoneID, SecurityGroup: securityGroupID, Launched: time.Now().UTC(), tags: instanceTags,
+		Zone: choice.Zone, ZoneID: zoneID, Partition: Partition, SecurityGroup: securityGroupID,
+		Launched: time.Now().UTC(), tags: instanceTags,
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/samber/lo"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -59,6 +60,11 @@ type Request struct {
 	Pods []string
 }
 
+type throttle struct {
+	operation Operation
+	pool      string
+}
+
 // Datacenter runs machines for one cluster.
 type Datacenter struct {
 	kube           client.Client
@@ -67,7 +73,7 @@ type Datacenter struct {
 	mu        sync.Mutex
 	running   map[string]Machine
 	soldOut   map[string]bool
-	throttles map[Operation]int
+	throttles map[throttle]int
 	requests  []Request
 	faults    []string
 }
@@ -76,7 +82,7 @@ type Datacenter struct {
 func New(kube client.Client, kubeletVersion string) *Datacenter {
 	return &Datacenter{
 		kube: kube, kubeletVersion: kubeletVersion,
-		running: map[string]Machine{}, soldOut: map[string]bool{}, throttles: map[Operation]int{},
+		running: map[string]Machine{}, soldOut: map[string]bool{}, throttles: map[throttle]int{},
 	}
 }
 
@@ -84,7 +90,7 @@ func New(kube client.Client, kubeletVersion string) *Datacenter {
 func (d *Datacenter) Launch(machines ...Machine) Outcome {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	outcome := d.admit(Launch)
+	outcome := d.admit(Launch, machines)
 	if outcome == Granted && d.soldOut[machines[0].Type] {
 		outcome = SoldOut
 	}
@@ -102,28 +108,27 @@ func (d *Datacenter) Launch(machines ...Machine) Outcome {
 func (d *Datacenter) Terminate(providerIDs ...string) Outcome {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	outcome := d.admit(Terminate)
-	for _, id := range providerIDs {
-		machine, ok := d.running[id]
-		if !ok {
-			continue
-		}
+	machines := lo.Values(lo.PickByKeys(d.running, providerIDs))
+	outcome := d.admit(Terminate, machines)
+	for _, machine := range machines {
 		pods, err := d.podsOn(context.Background(), machine)
 		d.note(err)
 		d.requests = append(d.requests, Request{Machine: machine, Operation: Terminate, Outcome: outcome, At: time.Now(), Pods: pods})
 		if outcome == Granted {
-			delete(d.running, id)
+			delete(d.running, machine.ProviderID)
 		}
 	}
 	return outcome
 }
 
-func (d *Datacenter) admit(operation Operation) Outcome {
-	if d.throttles[operation] == 0 {
-		return Granted
+func (d *Datacenter) admit(operation Operation, machines []Machine) Outcome {
+	for _, machine := range machines {
+		if key := (throttle{operation, machine.Pool}); d.throttles[key] > 0 {
+			d.throttles[key]--
+			return Throttled
+		}
 	}
-	d.throttles[operation]--
-	return Throttled
+	return Granted
 }
 
 // Plant adds a machine that nobody asked for and that never joins the cluster.
@@ -140,11 +145,11 @@ func (d *Datacenter) SellOut(machineType string) {
 	d.soldOut[machineType] = true
 }
 
-// Throttle refuses the next calls of an operation.
-func (d *Datacenter) Throttle(operation Operation, calls int) {
+// Throttle refuses the next calls of an operation that concern a machine of the pool.
+func (d *Datacenter) Throttle(operation Operation, pool string, calls int) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.throttles[operation] = calls
+	d.throttles[throttle{operation, pool}] = calls
 }
 
 // Running returns the provider IDs of the machines that run.

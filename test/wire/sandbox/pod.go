@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"github.com/ebbtide-k8s/ebbtide/test/environment"
 )
@@ -32,11 +33,11 @@ func asInPod(ctx context.Context, controller environment.ControllerOptions, clus
 		return controller, fmt.Errorf("%s needs util-linux, %w", azureBinary, err)
 	}
 	wrapper := []string{"--map-root-user", "--mount", "--propagation=private", "/bin/sh", "-c", coverRun, "sh", run}
-	if out, err := exec.CommandContext(ctx, unshare, append(wrapper, "true")...).CombinedOutput(); err != nil {
+	if out, err := exec.CommandContext(ctx, unshare, slices.Concat(wrapper, []string{"true"})...).CombinedOutput(); err != nil {
 		return controller, fmt.Errorf("this machine refuses the user and mount namespaces that %s needs, %w: %s", azureBinary, err, bytes.TrimSpace(out))
 	}
 	// With a namespace, the provider would present the dummy token to read its maintenance window there.
 	controller.Env["SYSTEM_NAMESPACE"] = ""
-	controller.Binary, controller.Args = unshare, append(wrapper, controller.Binary)
+	controller.Binary, controller.Args = unshare, slices.Concat(wrapper, []string{controller.Binary})
 	return controller, nil
 }

@@ -4,6 +4,7 @@ metadata:
   name: default
 spec:
   instanceProfile: nodes
+  placementGroupSelector: {name: nodes}
   amiSelectorTerms:
     - alias: al2023@latest
   subnetSelectorTerms:
