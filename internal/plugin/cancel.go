@@ -1,0 +1,48 @@
+package plugin
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+func (a *app) cancelCommand() *cobra.Command {
+	var w waiting
+	cmd := &cobra.Command{Use: "cancel RUN", Short: "Stop a run; nodes that are already draining still go", Args: takes(1, 1), ValidArgsFunction: a.names(runKind)}
+	w.addTo(cmd)
+	cmd.RunE = a.connected(func(ctx context.Context, args []string) error { return a.cancel(ctx, bareName(args[0]), w) })
+	return cmd
+}
+
+func (a *app) cancel(ctx context.Context, name string, w waiting) error {
+	run := &v1alpha1.NodeRetirement{}
+	switch err := a.kube.Get(ctx, client.ObjectKey{Name: name}, run); {
+	case apierrors.IsNotFound(err):
+		return fmt.Errorf("no run is named %q; `kubectl ebbtide history` lists them", name)
+	case err != nil:
+		return err
+	case run.Status.Phase.Finished():
+		a.out.Line("Run %s has already ended %s.", name, run.Status.Phase)
+		return nil
+	case run.Origin() == v1alpha1.OriginDisable:
+		return fmt.Errorf("the pool would start this run again; use `kubectl ebbtide enable %s`, or hold it", run.Spec.Scope.NodePoolName)
+	case run.Origin() == v1alpha1.OriginDecommission:
+		return fmt.Errorf("the pool would start this run again; use `kubectl ebbtide decommission %s --cancel`", run.Spec.Scope.NodePoolName)
+	}
+	stored := run.DeepCopy()
+	run.Spec.Cancel = true
+	if err := a.kube.Patch(ctx, run, client.MergeFrom(stored)); err != nil {
+		return fmt.Errorf("cancelling the run, %w", err)
+	}
+	a.out.Line("Run %s is cancelled. Nodes that are already draining still go.", name)
+	if !w.wanted() {
+		return nil
+	}
+	_, err := a.followRun(ctx, w, name)
+	return err
+}

@@ -1,0 +1,21 @@
+package plugin
+
+import (
+	"context"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/plugin/mcpserver"
+)
+
+func (a *app) mcpCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "mcp", Short: "Serve the read commands to an assistant, over standard input and output", Args: takes(0, 0)}
+	cmd.RunE = a.connected(func(ctx context.Context, _ []string) error {
+		if err := mcpserver.New(a.reader, cmd.Root().Version).Run(ctx, &mcp.StdioTransport{}); ctx.Err() == nil {
+			return err
+		}
+		return nil
+	})
+	return cmd
+}
