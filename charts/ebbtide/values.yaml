@@ -15,6 +15,9 @@ ebbtide:
   hooks:
     # An existing namespace, in which the controller may start Jobs from CronJobs. Empty means no hooks.
     namespace: ""
+  takeover:
+    # Lets a NodeRetirement remove machines of EKS node groups and AKS node pools. See docs/takeover.md.
+    terminate: false
   upstreamCRDs:
     # Installs those of Karpenter's and the provider's CRDs that the cluster lacks. "helm template" cannot see the
     # cluster and renders them all, so turn this off there if something else manages them.

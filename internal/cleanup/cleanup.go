@@ -53,7 +53,7 @@ type cleaner struct {
 // sweep goes on after a failure, so that one object cannot keep the other nodes cordoned.
 func (c *cleaner) sweep(ctx context.Context) error {
 	// Karpenter copies a NodeClaim's labels to its Node when that registers, so the NodeClaims go first.
-	err := errors.Join(c.cancelRuns(ctx), c.unmarkClaims(ctx), c.unmarkNodes(ctx), c.releasePools(ctx))
+	err := errors.Join(c.cancelRuns(ctx), c.unmarkClaims(ctx), c.unmarkNodes(ctx), c.reattachPods(ctx), c.releasePools(ctx))
 	switch {
 	case c.DryRun:
 		fmt.Fprintf(c.Out, "Dry run, nothing was changed. Objects to clean: %d\n", c.changed)

@@ -14,13 +14,17 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/internal/surge"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
 // The marks go by name, not by prefix: a label that came from a pool's template would drift its node if it went.
 var (
 	labelMarks      = []string{v1alpha1.RetirementLabel, v1alpha1.ReplacementLabel}
-	annotationMarks = []string{v1alpha1.CordonedAnnotation, v1alpha1.BlockedSinceAnnotation}
+	annotationMarks = []string{
+		v1alpha1.CordonedAnnotation, v1alpha1.BlockedSinceAnnotation, v1alpha1.AutoscalerHeldAnnotation, v1alpha1.TakenAnnotation,
+		v1alpha1.DrainedByAnnotation, v1alpha1.RemovalRequestedAnnotation, v1alpha1.RemovalErrorAnnotation,
+	}
 )
 
 // list takes a kind that is not installed for one that has no objects.
@@ -64,11 +68,30 @@ func (c *cleaner) unmarkNodes(ctx context.Context) error {
 	return editEach(ctx, c, "node", nodes.Items, func(node *corev1.Node) ([]string, error) {
 		var done []string
 		// A node that is being deleted goes whichever controller runs, so no pod should land on it.
-		if node.Spec.Unschedulable && node.Annotations[v1alpha1.CordonedAnnotation] != "" && node.DeletionTimestamp.IsZero() {
+		leaving := !node.DeletionTimestamp.IsZero() || node.Annotations[v1alpha1.RemovalRequestedAnnotation] != ""
+		if node.Spec.Unschedulable && node.Annotations[v1alpha1.CordonedAnnotation] != "" && !leaving {
 			node.Spec.Unschedulable = false
 			done = append(done, "uncordon")
 		}
-		return append(done, unmark(&node.ObjectMeta)...), nil
+		marks := unmark(node.ObjectMeta.DeepCopy())
+		pools.UnmarkNode(node)
+		unmark(&node.ObjectMeta)
+		return append(done, marks...), nil
+	})
+}
+
+// reattachPods gives the pods of an unfinished surge back to their ReplicaSets.
+func (c *cleaner) reattachPods(ctx context.Context) error {
+	var pods corev1.PodList
+	if err := c.kube.List(ctx, &pods, client.HasLabels{v1alpha1.DetachedLabel}); err != nil {
+		return fmt.Errorf("listing pods, %w", err)
+	}
+	return editEach(ctx, c, "pod", pods.Items, func(pod *corev1.Pod) ([]string, error) {
+		if !surge.Detached(pod) || !pod.DeletionTimestamp.IsZero() {
+			return nil, nil
+		}
+		surge.Reattach(pod)
+		return []string{"return to its ReplicaSet in namespace " + pod.Namespace}, nil
 	})
 }
 

@@ -31,6 +31,8 @@ type Launches struct {
 	Pool string
 	// Zone matches the launches that can use no other zone.
 	Zone string
+	// CapacityType matches the launches that can use no other.
+	CapacityType string
 }
 
 // Write replaces the file in one step.

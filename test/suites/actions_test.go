@@ -6,6 +6,7 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -133,4 +134,19 @@ func pin(name string, claim *karpv1.NodeClaim, opts ...podOption) *corev1.Pod {
 	create(pod)
 	eventuallyReady(name, 1)
 	return pod
+}
+
+func cancel(run string) {
+	GinkgoHelper()
+	update(retirement(run, v1alpha1.NodeRetirementSpec{}), func(run *v1alpha1.NodeRetirement) { run.Spec.Cancel = true })
+	eventuallyRun(run, v1alpha1.RetirementCancelled)
+}
+
+// breakNextPods keeps the pods that web creates from now on from becoming Ready. The pause keeps the Deployment from
+// putting its ReplicaSet right.
+func breakNextPods() {
+	GinkgoHelper()
+	update(deployment("web", 0), func(d *appsv1.Deployment) { d.Spec.Paused = true })
+	set := &appsv1.ReplicaSet{ObjectMeta: inDefault(metav1.GetControllerOf(podsOf("web")[0]).Name)}
+	update(set, func(set *appsv1.ReplicaSet) { neverReady(&set.Spec.Template) })
 }

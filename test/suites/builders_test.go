@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
@@ -202,3 +203,9 @@ func retirement(name string, spec v1alpha1.NodeRetirementSpec) *v1alpha1.NodeRet
 }
 
 var neverReady = podAnnotated(environment.PodNeverReadyAnnotation, "true")
+
+func volumeAttachment(node string) *storagev1.VolumeAttachment {
+	return &storagev1.VolumeAttachment{ObjectMeta: metav1.ObjectMeta{Name: "stuck"}, Spec: storagev1.VolumeAttachmentSpec{
+		Attacher: "disks.example.com", NodeName: node, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: new("data")},
+	}}
+}

@@ -47,7 +47,7 @@ func (c *testController) start() {
 	GinkgoHelper()
 	binary, err := environment.Binary(c.binary)
 	Expect(err).NotTo(HaveOccurred())
-	process, err := cluster.StartController(ctx, environment.ControllerOptions{Binary: binary, Env: c.env})
+	process, err := cluster.StartController(ctx, environment.ControllerOptions{Binary: binary, Env: c.env, Kubeconfig: account})
 	Expect(err).NotTo(HaveOccurred())
 	c.processes = append(c.processes, process)
 }

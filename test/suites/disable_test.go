@@ -83,10 +83,12 @@ var _ = Describe("A disable", func() {
 	})
 
 	It("leaves the node that runs the controller, even under force, and still wakes", func() {
-		controller.env["SYSTEM_NAMESPACE"], controller.env["POD_NAME"] = metav1.NamespaceDefault, "ebbtide"
+		controller.env["POD_NAME"] = "ebbtide"
 		controller.start()
 		home := fill(nodePool("dev", annotated(v1alpha1.ForceDrainAfterAnnotation, "0s")), 2)[0]
-		pin("ebbtide", home)
+		self := barePod("ebbtide", requesting("10m"), boundTo(home.Status.NodeName))
+		self.Namespace = metav1.NamespaceSystem
+		create(self)
 		updatePool("dev", overridden("disabled"))
 		eventuallySays("dev", "1 of 2 nodes gone", "it runs the controller")
 		Consistently(seen.taken).WithArguments("dev").ShouldNot(ContainElement(home.Name))

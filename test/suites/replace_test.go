@@ -8,8 +8,6 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
-	appsv1 "k8s.io/api/apps/v1"
-	storagev1 "k8s.io/api/storage/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	kwokv1alpha1 "sigs.k8s.io/karpenter/kwok/apis/v1alpha1"
@@ -50,8 +48,7 @@ var _ = Describe("A NodeRetirement in Replace mode", func() {
 
 		Eventually(statusOf).WithArguments("roll").Should(HaveField("Message", containing("2 of 3 nodes gone", "default/job")))
 		Expect(readyPods("job")).To(Equal(1))
-		update(retirement("roll", spec), func(run *v1alpha1.NodeRetirement) { run.Spec.Cancel = true })
-		eventuallyRun("roll", v1alpha1.RetirementCancelled)
+		cancel("roll")
 		expectNoMarks()
 		Expect(cordonedNodes()).To(BeEmpty())
 	})
@@ -90,9 +87,7 @@ var _ = Describe("A NodeRetirement in Replace mode", func() {
 	It("keeps the instance while a VolumeAttachment lingers, and says so", func() {
 		controller.start()
 		claim := fill(nodePool("prod"), 1)[0]
-		attachment := &storagev1.VolumeAttachment{ObjectMeta: metav1.ObjectMeta{Name: "stuck"}, Spec: storagev1.VolumeAttachmentSpec{
-			Attacher: "disks.example.com", NodeName: claim.Status.NodeName, Source: storagev1.VolumeAttachmentSource{PersistentVolumeName: new("data")},
-		}}
+		attachment := volumeAttachment(claim.Status.NodeName)
 		create(attachment, retirement("roll", ofPool("prod")))
 		Eventually(statusOf).WithArguments("roll").Should(HaveField("Message", ContainSubstring("VolumeAttachment stuck still holds volume data")))
 		Consistently(exists).WithArguments(claim).Should(BeTrue())
@@ -121,11 +116,7 @@ var _ = Describe("A NodeRetirement in Replace mode", func() {
 	It("drains no further node while moved pods are not Ready, and names them", func() {
 		controller.start()
 		fill(nodePool("prod", withBudget("1")), 2)
-		// The ReplicaSet's next pod never becomes Ready. Pausing keeps the Deployment from putting that right.
-		update(deployment("web", 2), func(d *appsv1.Deployment) { d.Spec.Paused = true })
-		var sets appsv1.ReplicaSetList
-		Expect(kube.List(ctx, &sets)).To(Succeed())
-		update(&sets.Items[0], func(set *appsv1.ReplicaSet) { neverReady(&set.Spec.Template) })
+		breakNextPods()
 		create(retirement("roll", ofPool("prod")))
 		Eventually(statusOf).WithArguments("roll").Should(HaveField("Message", ContainSubstring("waiting for moved pods")))
 		controller.advance(6 * time.Minute)

@@ -4,11 +4,14 @@ package suites
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ebbtide-k8s/ebbtide/test/environment"
@@ -18,6 +21,8 @@ var (
 	ctx     = context.Background()
 	cluster *environment.Cluster
 	kube    client.WithWatch
+	// account is a kubeconfig with the rights that the chart gives the controller, so that a missing one fails a spec.
+	account string
 )
 
 func TestSuites(t *testing.T) {
@@ -36,7 +41,24 @@ var _ = BeforeSuite(func() {
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(cluster.Stop)
 	kube = cluster.Client
+	grant(allFeatures())
 })
+
+// allFeatures is the chart's values under "ebbtide" that turn on every right.
+func allFeatures() map[string]any {
+	return map[string]any{
+		"surge":    map[string]any{"enabled": true},
+		"hooks":    map[string]any{"namespace": metav1.NamespaceDefault},
+		"takeover": map[string]any{"terminate": true},
+	}
+}
+
+func grant(features map[string]any) {
+	GinkgoHelper()
+	var err error
+	account, err = cluster.ChartKubeconfig(ctx, map[string]any{"ebbtide": features})
+	Expect(err).NotTo(HaveOccurred())
+}
 
 var _ = BeforeEach(func() {
 	controller = newController()
@@ -48,6 +70,9 @@ var _ = BeforeEach(func() {
 		controller.kill()
 		seen.stop()
 		Expect(cluster.Reset(ctx)).To(Succeed())
+		Expect(lo.FilterMap(controller.log(), func(line logLine, _ int) (string, bool) {
+			return line.raw, strings.Contains(line.raw, "is forbidden: User")
+		})).To(BeEmpty(), "the chart lacks a right")
 	})
 	create(nodeClass("default"))
 })

@@ -50,6 +50,7 @@ one entry could lose both, and two that differ can fail it. So both entries stay
   "LOG_ERROR_OUTPUT_PATHS" (join "," .Values.logErrorOutputPaths)
   "METRICS_PORT" .Values.controller.metrics.port
   "HEALTH_PROBE_PORT" .Values.controller.healthProbe.port
+  "TERMINATE_UNMANAGED_NODES" (include "ebbtide.terminate" .)
   "HOOKS_NAMESPACE" (include "ebbtide.hooksNamespace" .) }}
 {{- if ne $cloud "kwok" }}
   {{- $all = merge $all (dict

@@ -18,9 +18,13 @@
 {{- with $image.digest | default "" | trim }}@{{ . }}{{ end }}
 {{- end }}
 
-{{/* These two give text if the feature is on, and else nothing. A quoted "false" would pass a plain "if". */}}
+{{/* These give text if the feature is on, and else nothing. A quoted "false" would pass a plain "if". */}}
 {{- define "ebbtide.surge" -}}
 {{ if has (((.Values.ebbtide).surge).enabled | toString | trim | lower) (list "true" "yes" "on" "1") }}on{{ end }}
+{{- end }}
+
+{{- define "ebbtide.terminate" -}}
+{{ if has (((.Values.ebbtide).takeover).terminate | toString | trim | lower) (list "true" "yes" "on" "1") }}true{{ end }}
 {{- end }}
 
 {{- define "ebbtide.upstreamCRDs" -}}
@@ -33,7 +37,7 @@
 
 {{/* The cluster settings. As in the controller, a key may be spelled in any case, and with "-" or "_". */}}
 {{- define "ebbtide.settings" -}}
-{{- $chartKeys := list "image" "surge" "hooks" "upstreamCRDs" }}
+{{- $chartKeys := list "image" "surge" "hooks" "takeover" "upstreamCRDs" }}
 {{- $settingKeys := list "timezone" "victimOrder" "disruptionCooldown" "enableNodePoolDecommission" "maintenanceEnabled"
   "enableDiskMonitor" "enableDiversityInstanceType" "awsSpotAllocationStrategy" "schedules" }}
 {{- $spellings := dict }}

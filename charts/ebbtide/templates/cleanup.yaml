@@ -28,10 +28,7 @@ rules:
   {{- if include "ebbtide.surge" . }}
   - apiGroups: [""]
     resources: [pods]
-    verbs: [patch]
-  - apiGroups: [apps]
-    resources: [replicasets]
-    verbs: [get]
+    verbs: [get, patch]
   {{- end }}
 ---
 {{ include "ebbtide.boundRole" $object }}

@@ -41,3 +41,12 @@ rules:
     resources: [jobs]
     verbs: [get, create, delete]
 {{- end }}
+{{- if include "ebbtide.terminate" . }}
+---
+{{ include "ebbtide.boundRole" (dict "root" . "name" (print $name "-takeover") "namespace" "kube-system") }}
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cluster-autoscaler-status]
+    verbs: [get]
+{{- end }}

@@ -22,9 +22,13 @@ type faultyCloud struct {
 }
 
 func (c faultyCloud) Create(ctx context.Context, claim *karpv1.NodeClaim) (*karpv1.NodeClaim, error) {
-	zones := scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...).Get(corev1.LabelTopologyZone)
+	requirements := scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...)
+	only := func(key, value string) bool {
+		return value == "" || (requirements.Get(key).Len() == 1 && requirements.Get(key).Has(value))
+	}
 	matches := func(l rig.Launches) bool {
-		return (l.Pool == "" || l.Pool == claim.Labels[karpv1.NodePoolLabelKey]) && (l.Zone == "" || (zones.Len() == 1 && zones.Has(l.Zone)))
+		return (l.Pool == "" || l.Pool == claim.Labels[karpv1.NodePoolLabelKey]) &&
+			only(corev1.LabelTopologyZone, l.Zone) && only(karpv1.CapacityTypeLabelKey, l.CapacityType)
 	}
 	switch r := c.rig(); {
 	case slices.ContainsFunc(r.NoCapacity, matches):

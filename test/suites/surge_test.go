@@ -1,0 +1,143 @@
+package suites
+
+import (
+	"os/exec"
+	"strings"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+	"github.com/ebbtide-k8s/ebbtide/test/environment"
+)
+
+func surging(pool string) *v1alpha1.NodeRetirement {
+	run := retirement("roll", ofPool(pool))
+	run.Spec.Surge = true
+	return run
+}
+
+func detachedPods() []*corev1.Pod {
+	GinkgoHelper()
+	pods, err := pools.ListPods(ctx, kube, client.HasLabels{v1alpha1.DetachedLabel})
+	Expect(err).NotTo(HaveOccurred())
+	return pods
+}
+
+var _ = Describe("A surge", func() {
+	It("moves single replicas under a PodDisruptionBudget with no downtime, by the recipe, and reports what it cannot cover", func() {
+		controller.start()
+		recreated := deployment("recreated", 1, requesting("100m"))
+		recreated.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
+		create(nodePool("prod"), deployment("web", 1, startingIn(2*time.Second)), deployment("api", 1, startingIn(2*time.Second)), recreated,
+			minAvailable("web", "web", 1), maxUnavailable("api", "api", 0))
+		for _, app := range []string{"web", "api", "recreated"} {
+			eventuallyReady(app, 1)
+		}
+		claims := eventuallyNodes("prod", 2)
+		recipe := strings.NewReplacer("first-node", claims[0].Status.NodeName, "second-node", claims[1].Status.NodeName).Replace(string(example("trial.yaml")))
+		Expect(cluster.Apply(ctx, []byte(recipe))).To(Succeed())
+
+		done := eventuallyRun("trial", v1alpha1.RetirementSucceeded)
+		Expect(done.NotSurged).To(ConsistOf(v1alpha1.NotSurged{Workload: "Deployment/default/recreated", Reason: "its strategy allows no surge"}))
+		for _, app := range []string{"web", "api"} {
+			Expect(seen.fewestReady(app, 1)).To(Equal(1), app)
+			Expect(seen.evictions(app)).To(Equal(1), app)
+		}
+		Expect(seen.launched("prod")).To(HaveLen(4))
+		Expect(controller.ownErrors()).To(BeEmpty())
+	})
+
+	It("loses no pod in a decommission that is killed mid-surge, and stays within maxSurge", func() {
+		controller.start()
+		create(nodePool("old", annotated(v1alpha1.SurgeAnnotation, "yes")), deployment("web", 6, requesting("600m"), startingIn(2*time.Second)))
+		eventuallyReady("web", 6)
+		create(nodePool("new"))
+		updatePool("old", decommissioned)
+		Eventually(detachedPods).ShouldNot(BeEmpty())
+		controller.restart()
+		eventuallyPhase("old", v1alpha1.PoolDecommissioned)
+		Expect(seen.fewestReady("web", 6)).To(Equal(6))
+		Expect(seen.evictions("web")).To(Equal(6))
+		Expect(seen.launched("new")).To(HaveLen(2))
+		active, most := map[types.UID]bool{}, 0
+		for _, c := range seen.podChanges("web") {
+			active[c.object.UID] = !c.leaving()
+			most = max(most, lo.Count(lo.Values(active), true))
+		}
+		Expect(most).To(Equal(8))
+	})
+
+	Context("whose replacement never becomes Ready", func() {
+		var old *corev1.Pod
+		var run *v1alpha1.NodeRetirement
+		expectOldPodBack := func() {
+			GinkgoHelper()
+			Eventually(podsOf).WithArguments("web").Should(ConsistOf(And(
+				HaveField("UID", old.UID), HaveField("Labels", old.Labels), HaveField("OwnerReferences", ConsistOf(HaveField("UID", old.OwnerReferences[0].UID))))))
+			Expect(seen.fewestReady("web", 1)).To(Equal(1))
+			expectNoMarks()
+		}
+		BeforeEach(func() {
+			controller.start()
+			fill(nodePool("prod"), 1)
+			old, run = podsOf("web")[0], surging("prod")
+			breakNextPods()
+			run.Spec.DrainTimeout, run.Spec.ForceDrain = "10m", true
+			create(run)
+			Eventually(podsOf).WithArguments("web").Should(HaveLen(2))
+		})
+
+		It("leaves the old pod serving, even under force, and skips its node", func() {
+			controller.advance(6 * time.Minute)
+			Expect(eventuallyRun("roll", v1alpha1.RetirementBlocked).Message).To(ContainSubstring("replacement of pod default/" + old.Name))
+			controller.advance(10 * time.Minute)
+			eventuallyRun("roll", v1alpha1.RetirementIncomplete)
+			expectOldPodBack()
+		})
+
+		It("gives the pod back on a cancel", func() {
+			cancel("roll")
+			expectOldPodBack()
+		})
+
+		It("gives the pod back when the run is deleted while the controller is down", func() {
+			controller.kill()
+			remove(run)
+			controller.start()
+			expectOldPodBack()
+		})
+
+		It("gives the pod back on cleanup", func() {
+			controller.kill()
+			output, err := exec.Command(lo.Must(environment.Binary("ebbtide-kwok")), "cleanup", "--kubeconfig", cluster.Kubeconfig).CombinedOutput()
+			Expect(err).NotTo(HaveOccurred(), string(output))
+			expectOldPodBack()
+		})
+
+		It("loses the pod with its Deployment, with no controller running", func() {
+			controller.kill()
+			remove(deployment("web", 1))
+			Eventually(podsOf).WithArguments("web").Should(BeEmpty())
+		})
+	})
+
+	It("says so if it lacks the right to patch pods", func() {
+		grant(lo.OmitByKeys(allFeatures(), []string{"surge"}))
+		DeferCleanup(grant, allFeatures())
+		controller.start()
+		fill(nodePool("prod", annotated(v1alpha1.SurgeAnnotation, "true")), 1)
+		create(surging("prod"))
+		Expect(eventuallyRun("roll", v1alpha1.RetirementFailed).Message).To(ContainSubstring("ebbtide.surge.enabled"))
+		updatePool("prod", decommissioned)
+		eventuallySays("prod", "ebbtide.surge.enabled")
+		Expect(cordonedNodes()).To(BeEmpty())
+	})
+})

@@ -1,0 +1,162 @@
+package suites
+
+import (
+	"fmt"
+	"time"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	nodeutils "sigs.k8s.io/karpenter/pkg/utils/node"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+	"github.com/ebbtide-k8s/ebbtide/pkg/cloudprovider/kwok"
+	"github.com/ebbtide-k8s/ebbtide/test/environment"
+)
+
+// nodeGroup creates unmanaged nodes, named after their group, that hold one default pod each.
+func nodeGroup(name string, size int, opts ...func(*corev1.Node)) []*corev1.Node {
+	GinkgoHelper()
+	return lo.Times(size, func(i int) *corev1.Node {
+		node := unmanagedNode(fmt.Sprint(name, "-", i), "1500m")
+		node.Labels[pools.EKSGroupLabel] = name
+		for _, opt := range opts {
+			opt(node)
+		}
+		create(node)
+		return node
+	})
+}
+
+func takeover(group string, what v1alpha1.UnmanagedNodes) *v1alpha1.NodeRetirement {
+	return retirement("move", v1alpha1.NodeRetirementSpec{
+		Scope: v1alpha1.Scope{NodeSelectorTerms: terms(pools.EKSGroupLabel, group)}, UnmanagedNodes: what, BatchSize: new(intstr.FromString("50%")),
+	})
+}
+
+var _ = Describe("A takeover", func() {
+	BeforeEach(func() { controller.env["TERMINATE_UNMANAGED_NODES"] = "true" })
+
+	It("moves ten unmanaged nodes' pods to Karpenter once each, and leaves the nodes cordoned with their DaemonSets", func() {
+		controller.start()
+		nodes := nodeGroup("legacy", 10, func(node *corev1.Node) {
+			node.Labels[corev1.LabelInstanceTypeStable], node.Labels[corev1.LabelTopologyZone] = largeInstanceType, "test-zone-a"
+		})
+		create(deployment("web", 10), maxUnavailable("web", "web", 5), &appsv1.DaemonSet{ObjectMeta: inDefault("agent"), Spec: appsv1.DaemonSetSpec{
+			Selector: appSelector("agent"), Template: podTemplate("agent", requesting("10m"), selecting(pools.EKSGroupLabel, "legacy")),
+		}})
+		eventuallyReady("web", 10)
+		eventuallyReady("agent", 10)
+		create(nodePool("new"))
+		Eventually(func() bool { return reread(nodePool("new")).StatusConditions().Root().IsTrue() }).Should(BeTrue())
+
+		ignoring, preview := takeover("legacy", ""), takeover("legacy", v1alpha1.UnmanagedDrain)
+		ignoring.Name, preview.Name, preview.Spec.DryRun = "ignoring", "preview", true
+		create(ignoring, preview)
+		Expect(eventuallyRun("ignoring", v1alpha1.RetirementSucceeded).Counts.Selected).To(BeZero())
+		planned := eventuallyRun("preview", v1alpha1.RetirementSucceeded)
+		Expect(planned.Plan.Replacements).To(ConsistOf(HaveField("Count", int32(10))))
+
+		create(takeover("legacy", v1alpha1.UnmanagedDrain))
+		done := eventuallyRun("move", v1alpha1.RetirementSucceeded)
+		eventuallyReady("web", 10)
+		Expect(done.Counts.Gone).To(BeEquivalentTo(10))
+		Expect(*done.Cost).To(Equal(v1alpha1.Cost{Before: planned.Cost.Before, After: planned.Cost.After}))
+		Expect(seen.evictions("web")).To(Equal(10))
+		Expect(seen.fewestReady("web", 10)).To(BeNumerically(">=", 5))
+		Expect(seen.evictions("agent")).To(BeZero())
+		Expect(seen.launched("new")).To(HaveLen(10))
+		Expect(cordonedNodes()).To(ConsistOf(names(nodes)))
+		Expect(lo.OmitByKeys(reread(nodes[0]).Annotations, []string{environment.FakeNodeAnnotation})).To(Equal(map[string]string{v1alpha1.DrainedByAnnotation: "move"}))
+		Expect(controller.ownErrors()).To(BeEmpty())
+	})
+
+	It("terminates down to the group's minimum, only after the volumes detach, across a kill -9", func() {
+		controller.start()
+		nodes := nodeGroup("legacy", 2, func(node *corev1.Node) { node.Annotations[kwok.MinSizeAnnotation] = "1" })
+		attachment := volumeAttachment(nodes[0].Name)
+		run := takeover("legacy", v1alpha1.UnmanagedTerminate)
+		run.Spec.SelectionOrder, run.Spec.DrainTimeout = []v1alpha1.OrderKey{v1alpha1.NameAsc}, "10m"
+		create(attachment, deployment("web", 2))
+		eventuallyReady("web", 2)
+		create(nodePool("new"), run)
+		Eventually(statusOf).WithArguments("move").Should(HaveField("Nodes", ConsistOf(
+			HaveField("Blockers", ConsistOf(HaveField("Kind", v1alpha1.BlockerVolume))),
+			HaveField("Blockers", ConsistOf(HaveField("Message", ContainSubstring("minimum size of 1")))))))
+		Expect(cordonedNodes()).To(ConsistOf(nodes[0].Name))
+		Expect(reread(nodes[1]).Annotations).To(HaveKeyWithValue(v1alpha1.AutoscalerHoldAnnotation, "true"))
+
+		controller.kill()
+		remove(attachment)
+		controller.start()
+		Eventually(exists).WithArguments(nodes[0]).Should(BeFalse())
+		controller.advance(11 * time.Minute)
+		Expect(eventuallyRun("move", v1alpha1.RetirementIncomplete).Counts).To(Equal(v1alpha1.RetirementCounts{Selected: 2, Gone: 1, Skipped: 1}))
+		Expect(reread(nodes[1]).Annotations).NotTo(HaveKey(v1alpha1.AutoscalerHoldAnnotation))
+		expectNoMarks()
+	})
+
+	It("cordons nothing while a Cluster Autoscaler manages the group, and then surges and forces as for any node", func() {
+		autoscaler := &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: "cluster-autoscaler-status"},
+			Data:       map[string]string{"status": "autoscalerStatus: Running\nnodeGroups:\n- name: legacy\n  health: {}\n"},
+		}
+		create(autoscaler)
+		DeferCleanup(func() error { return client.IgnoreNotFound(kube.Delete(ctx, autoscaler)) })
+		controller.start()
+		node := nodeGroup("legacy", 1)[0]
+		run := takeover("legacy", v1alpha1.UnmanagedTerminate)
+		run.Spec.Surge, run.Spec.ForceDrain = true, true
+		create(deployment("web", 1), barePod("job", requesting("10m"), doNotDisrupt(), boundTo(node.Name)))
+		eventuallyReady("web", 1)
+		create(nodePool("new"), run)
+		Expect(eventuallyRun("move", v1alpha1.RetirementBlocked).Message).To(containing("Cluster Autoscaler manages node group legacy", "unmanagedNodes: Drain"))
+		Expect(cordonedNodes()).To(BeEmpty())
+
+		remove(autoscaler)
+		controller.advance(time.Minute)
+		Eventually(cordonedNodes).Should(ConsistOf(node.Name))
+		controller.advance(11 * time.Minute)
+		eventuallyRun("move", v1alpha1.RetirementSucceeded)
+		Expect(exists(node)).To(BeFalse())
+		Expect(seen.fewestReady("web", 1)).To(Equal(1))
+	})
+
+	It("never selects the nodes that a cluster or Ebbtide needs, and refuses Terminate unless it is turned on", func() {
+		delete(controller.env, "TERMINATE_UNMANAGED_NODES")
+		controller.start()
+		for name, labels := range map[string]map[string]string{
+			"control":  {"node-role.kubernetes.io/control-plane": ""},
+			"fargate":  {"eks.amazonaws.com/compute-type": "fargate"},
+			"virtual":  {"type": "virtual-kubelet"},
+			"foreign":  {karpv1.NodePoolLabelKey: "theirs"},
+			"system-a": {"kubernetes.azure.com/mode": "system", pools.AKSGroupLabel: "sys"},
+			"system-b": {"kubernetes.azure.com/mode": "system", pools.AKSGroupLabel: "sys"},
+			"home":     {},
+		} {
+			node := unmanagedNode(name, "1")
+			node.Labels = lo.Assign(labels, map[string]string{pools.EKSGroupLabel: "all"})
+			create(node)
+			Eventually(func() corev1.ConditionStatus { return nodeutils.GetCondition(reread(node), corev1.NodeReady).Status }).Should(Equal(corev1.ConditionTrue))
+		}
+		replica := barePod("ebbtide", boundTo("home"))
+		replica.Labels[v1alpha1.ControllerLabel] = "true"
+		create(replica)
+		eventuallyReady("ebbtide", 1)
+		refused, run := takeover("all", v1alpha1.UnmanagedTerminate), takeover("all", v1alpha1.UnmanagedDrain)
+		refused.Name, run.Spec.SelectionOrder = "refused", []v1alpha1.OrderKey{v1alpha1.NameAsc}
+		create(refused, run)
+		Expect(eventuallyRun("refused", v1alpha1.RetirementFailed).Message).To(ContainSubstring("ebbtide.takeover.terminate"))
+		Expect(eventuallyRun("move", v1alpha1.RetirementSucceeded).LeftOut).To(ConsistOf(
+			leftOut("control", "control-plane"), leftOut("fargate", "Fargate"), leftOut("virtual", "virtual"), leftOut("foreign", "another Karpenter"),
+			leftOut("system-b", "last node of AKS system pool sys"), leftOut("home", "replica of Ebbtide")))
+		Expect(cordonedNodes()).To(ConsistOf("system-a"))
+	})
+})
