@@ -25,6 +25,7 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/internal/cooldown"
 	"github.com/ebbtide-k8s/ebbtide/internal/fresh"
 	"github.com/ebbtide-k8s/ebbtide/internal/hooks"
+	"github.com/ebbtide-k8s/ebbtide/internal/metrics"
 	"github.com/ebbtide-k8s/ebbtide/internal/poolstate"
 	"github.com/ebbtide-k8s/ebbtide/internal/simulation"
 	"github.com/ebbtide-k8s/ebbtide/internal/surge"
@@ -137,6 +138,7 @@ func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 		&nodepoolschedule.WaitingPods{Client: p.Client, Clock: o.clock, Provider: p.Provider, Settings: o.settings, Recorder: recorder},
 		&decommission.Controller{Client: fresh.NewClient(p.Client), Live: o.GetAPIReader(), Clock: o.clock, Provider: p.Provider, Settings: o.settings},
 		cooldown.NewController(p.Ledger, o.settings),
+		metrics.NewExporter(p.Client, o.clock),
 		&poolstate.Controller{
 			Client: fresh.NewClient(p.Client), Clock: o.clock, Provider: p.Provider, Settings: o.settings,
 			Guard: &decommission.Guard{Live: o.GetAPIReader(), Clock: o.clock}, Changes: recorder, Progress: progress,

@@ -1,0 +1,94 @@
+// Package metrics owns the ebbtide_ series. They follow from the PoolStates and the runs, so no feature has to report.
+// Only the leader exports them, and none has a label per node or per run.
+package metrics
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/prometheus/client_golang/prometheus"
+	toolscache "k8s.io/client-go/tools/cache"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	crmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+const poolLabel = "nodepool"
+
+// Exporter is a Prometheus collector that reads the cache.
+type Exporter struct {
+	cache    client.Reader
+	clock    clock.PassiveClock
+	duration *prometheus.HistogramVec
+
+	mu sync.Mutex
+	// retired counts the nodes gone, by pool and reason. Runs are pruned, so this cannot be read from them.
+	retired map[string]map[string]int32
+}
+
+// NewExporter returns an exporter that has counted nothing yet.
+func NewExporter(cache client.Reader, clk clock.PassiveClock) *Exporter {
+	return &Exporter{cache: cache, clock: clk, retired: map[string]map[string]int32{}, duration: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+		Name: "ebbtide_run_duration_seconds", Help: "How long finished runs took, from selection to their final phase.",
+		Buckets: []float64{10, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 14400, 43200, 86400},
+	}, []string{"reason", "outcome"})}
+}
+
+// Name identifies the exporter among the controllers.
+func (e *Exporter) Name() string { return "ebbtide.metrics" }
+
+// Register adds the exporter to a manager, which starts it in the leader only.
+func (e *Exporter) Register(_ context.Context, m manager.Manager) error {
+	return m.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		runs, err := m.GetCache().GetInformer(ctx, &v1alpha1.NodeRetirement{})
+		if err != nil {
+			return fmt.Errorf("following noderetirements, %w", err)
+		}
+		if _, err := runs.AddEventHandler(toolscache.ResourceEventHandlerFuncs{UpdateFunc: func(before, after any) {
+			e.observe(before.(*v1alpha1.NodeRetirement), after.(*v1alpha1.NodeRetirement))
+		}}); err != nil {
+			return fmt.Errorf("following noderetirements, %w", err)
+		}
+		return crmetrics.Registry.Register(e)
+	}))
+}
+
+// reasons are the values of the label that says who started a run.
+var reasons = []string{string(v1alpha1.OriginDisable), string(v1alpha1.OriginDecommission), "policy", "disk_pressure", "manual"}
+
+func reasonOf(run *v1alpha1.NodeRetirement) string {
+	switch {
+	case run.Origin() != "":
+		return string(run.Origin())
+	case run.Labels[v1alpha1.PolicyLabel] != "":
+		return "policy"
+	case run.Labels[v1alpha1.DiskMonitorLabel] != "":
+		return "disk_pressure"
+	default:
+		return "manual"
+	}
+}
+
+// observe counts what has happened between two versions of a run.
+func (e *Exporter) observe(before, after *v1alpha1.NodeRetirement) {
+	if after.Spec.DryRun || before.UID != after.UID {
+		return
+	}
+	status := after.Status
+	if !before.Status.Phase.Finished() && status.Phase.Finished() && status.StartedAt != nil && status.FinishedAt != nil {
+		e.duration.WithLabelValues(reasonOf(after), string(status.Phase)).Observe(status.FinishedAt.Sub(status.StartedAt.Time).Seconds())
+	}
+	if gone := status.Counts.Gone - before.Status.Counts.Gone; gone > 0 {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		pool := after.Spec.Scope.NodePoolName
+		if e.retired[pool] == nil {
+			e.retired[pool] = map[string]int32{}
+		}
+		e.retired[pool][reasonOf(after)] += gone
+	}
+}

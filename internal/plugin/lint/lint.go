@@ -1,0 +1,101 @@
+// Package lint owns the checking of manifests and Helm values before they are applied. It has no rules of its own: it
+// uses the CRDs' schemas and the controller's parsers, and finds the line of what they refuse.
+package lint
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+	"github.com/ebbtide-k8s/ebbtide/pkg/settings"
+)
+
+// File is a file's name and content.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// Severity says whether a finding fails the check.
+type Severity string
+
+// The severities.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+)
+
+// Finding is one thing that is wrong.
+type Finding struct {
+	File     string   `json:"file"`
+	Line     int      `json:"line"`
+	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`
+}
+
+// Result is what was found in a set of files.
+type Result struct {
+	// Checked counts the objects and the sets of values. Other kinds are passed over.
+	Checked  int
+	findings []Finding
+	pools    []pool
+	clusters []*settings.Cluster
+}
+
+// Files checks the files. If they hold one set of cluster settings, their pools are checked under it.
+func Files(files []File) *Result {
+	r := &Result{}
+	for _, file := range files {
+		for _, d := range r.read(file) {
+			r.check(d)
+		}
+	}
+	for _, p := range r.pools {
+		r.checkAnnotations(p)
+	}
+	if len(files) > 0 && r.Checked == 0 && len(r.findings) == 0 {
+		r.add(Finding{files[0].Name, 1, Warning, "nothing to check: no NodePool, no kind of Ebbtide's, and no Helm values under ebbtide:"})
+	}
+	return r
+}
+
+// Findings returns what was found, by file and line.
+func (r *Result) Findings() []Finding {
+	findings := lo.Uniq(r.findings)
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Or(strings.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
+	return findings
+}
+
+func (r *Result) add(f Finding) { r.findings = append(r.findings, f) }
+
+func (r *Result) report(d document, severity Severity, path []string, format string, args ...any) {
+	r.add(Finding{d.file, lineOf(d.node, path...), severity, fmt.Sprintf(format, args...)})
+}
+
+func (r *Result) check(d document) {
+	object := unstructured.Unstructured{Object: d.object}
+	kind := object.GroupVersionKind()
+	crd, known := schemas()[kind.Kind]
+	switch {
+	case known && kind.GroupVersion() == crd.version:
+		r.checkObject(d, kind.Kind, crd)
+	case known && (kind.Group == crd.version.Group || kind.Group == "" || kind.Kind != nodePoolKind): // Other projects have NodePools too.
+		r.report(d, Error, []string{"apiVersion"}, "a %s needs apiVersion: %s", kind.Kind, crd.version)
+	case kind.Group == v1alpha1.Group:
+		r.report(d, Error, []string{"kind"}, "%s has no kind %q; write NodeRetirement or RebalancePolicy", v1alpha1.Group, kind.Kind)
+	case kind.Kind == "ConfigMap" && object.GetName() == settings.ConfigMapName:
+		r.checkConfigMap(d)
+	case kind.Kind == "" && lo.HasKey(d.object, valuesKey):
+		r.checkValues(d)
+	case kind.Kind == "" && kind.Group == schemas()[nodePoolKind].version.Group:
+		r.report(d, Error, nil, "the object has no kind")
+	default:
+		return
+	}
+	r.Checked++
+}

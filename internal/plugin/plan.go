@@ -1,0 +1,76 @@
+package plugin
+
+import (
+	"cmp"
+
+	"github.com/samber/lo"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/plugin/screen"
+	"github.com/ebbtide-k8s/ebbtide/internal/text"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+	"github.com/ebbtide-k8s/ebbtide/pkg/report"
+)
+
+func printPlan(s *screen.Screen, p report.Plan) {
+	status, plan := p.Status, lo.FromPtr(p.Status.Plan)
+	s.Line("Plan (%s): %d of %s would leave, moving %s.", p.Spec.Mode, plan.Nodes, text.Count(len(status.Victims), "selected node"), text.Count(plan.Pods, "pod"))
+	if len(plan.Batches) > 0 {
+		table := screen.NewTable("BATCH", "PODS", "LAUNCHES", "NODES")
+		for i, batch := range lo.Slice(plan.Batches, 0, shownNodes) {
+			table.Row(i+1, batch.Pods, batch.Launches, text.Some(batch.Nodes, shownNodes, ", "))
+		}
+		s.Table(table)
+	}
+	if plan.BatchCount > shownNodes {
+		s.Line("and %d more", plan.BatchCount-shownNodes)
+	}
+	for _, nodes := range plan.Replacements {
+		s.Line("Likely to launch: %d x %s (%s) in NodePool %s", nodes.Count, nodes.InstanceType, nodes.CapacityType, nodes.NodePool)
+	}
+	if cost := status.Cost; cost != nil {
+		s.Line("Hourly price: %s now, about %s after.", cost.Before, cmp.Or(cost.After, "unknown"))
+		if cost.Unpriced > 0 {
+			s.Line("  That leaves out %s whose price is unknown.", text.Count(cost.Unpriced, "node"))
+		}
+	}
+	if plan.Homeless > 0 {
+		s.Line("%s would have nowhere to go.", text.Count(plan.Homeless, "pod"))
+	}
+	if len(plan.Interrupted) > 0 {
+		s.Line("Down while their only replica moves: %s", text.Some(plan.Interrupted, shownNodes, ", "))
+	}
+	for _, workload := range status.NotSurged {
+		s.Line("No surge for %s: %s", workload.Workload, workload.Reason)
+	}
+	for _, node := range status.Nodes {
+		for _, blocker := range node.Blockers {
+			s.Line("Blocked: %s: %s", cmp.Or(node.Node, node.NodeClaim), blocker.Message)
+		}
+	}
+	printLeftOut(s, status)
+	printTerms(s, p.Spec)
+}
+
+func printLeftOut(s *screen.Screen, status v1alpha1.NodeRetirementStatus) {
+	const most = 5
+	for _, node := range lo.Slice(status.LeftOut, 0, most) {
+		s.Line("Left out: %s: %s", node.Name, node.Reason)
+	}
+	if more := status.Counts.LeftOut - most; more > 0 {
+		s.Line("Left out: %d more", more)
+	}
+}
+
+// printTerms spells out the fields whose effect the batches do not show.
+func printTerms(s *screen.Screen, spec v1alpha1.NodeRetirementSpec) {
+	if spec.ForceDrain {
+		s.Line("A node that is blocked for %s is forced, in spite of its protections.", cmp.Or(spec.DrainTimeout, v1alpha1.DefaultDrainTimeout))
+	}
+	switch spec.UnmanagedNodes {
+	case v1alpha1.UnmanagedDrain:
+		s.Line("Nodes that Karpenter does not own are left cordoned and empty, for their owner to remove.")
+	case v1alpha1.UnmanagedTerminate:
+		s.Line("The machines of nodes that Karpenter does not own are terminated, and their groups shrink.")
+	case v1alpha1.UnmanagedIgnore:
+	}
+}
