@@ -2,14 +2,73 @@ package plugin
 
 import (
 	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
 
 	"github.com/samber/lo"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/plugin/screen"
 	"github.com/ebbtide-k8s/ebbtide/internal/text"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 	"github.com/ebbtide-k8s/ebbtide/pkg/report"
 )
+
+const (
+	// shownNodes is how many nodes, or batches, a plan lists.
+	shownNodes  = 20
+	planTimeout = 3 * time.Minute
+	// planPatience is how long a plan may take before the wait is explained.
+	planPatience = 5 * time.Second
+)
+
+// requireController fails if the controller is known to be down.
+func (a *app) requireController(ctx context.Context) error {
+	if controller := a.reader.Controller(ctx, new(a.reader.Begin())); controller.State == report.Down {
+		return fmt.Errorf("nothing was changed: the controller is not running; see `kubectl get pods -n %s`", controller.Namespace)
+	}
+	return nil
+}
+
+// plan has the controller rehearse a run, and then deletes the dry run unless it was given a name.
+func (a *app) plan(ctx context.Context, run *v1alpha1.NodeRetirement) (report.Plan, error) {
+	if err := a.requireController(ctx); err != nil {
+		return report.Plan{}, err
+	}
+	keep := run.Name != ""
+	run.Spec.DryRun = true
+	if err := a.kube.Create(ctx, run); err != nil {
+		return report.Plan{}, fmt.Errorf("asking for a plan, %w", err)
+	}
+	key, began := client.ObjectKeyFromObject(run), time.Now()
+	if !keep {
+		defer func() {
+			if err := a.kube.Delete(context.WithoutCancel(ctx), run); client.IgnoreNotFound(err) != nil {
+				a.warn(fmt.Sprintf("the dry run %s stays until it is pruned: %s", key.Name, report.Advice(err)))
+			}
+		}()
+	}
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, planTimeout, true, func(ctx context.Context) (bool, error) {
+		if time.Since(began) > planPatience {
+			a.errOut.Progress(0, 1, "Waiting for the controller's plan"+phrase(": ", run.Status.Message))
+		}
+		err := a.kube.Get(ctx, key, run)
+		return run.Status.Phase.Finished(), err
+	})
+	a.errOut.EndProgress()
+	switch {
+	case wait.Interrupted(err):
+		return report.Plan{}, errors.New("no plan came, so nothing was changed; see `kubectl ebbtide status`")
+	case err != nil:
+		return report.Plan{}, fmt.Errorf("waiting for the plan, %w", err)
+	case run.Status.Phase != v1alpha1.RetirementSucceeded:
+		return report.Plan{}, fmt.Errorf("nothing was changed: %s", run.Status.Message)
+	}
+	return report.Plan{Name: run.Name, Spec: run.Spec, Status: run.Status}, nil
+}
 
 func printPlan(s *screen.Screen, p report.Plan) {
 	status, plan := p.Status, lo.FromPtr(p.Status.Plan)
@@ -22,7 +81,7 @@ func printPlan(s *screen.Screen, p report.Plan) {
 		s.Table(table)
 	}
 	if plan.BatchCount > shownNodes {
-		s.Line("and %d more", plan.BatchCount-shownNodes)
+		s.Line("and %d more batches", plan.BatchCount-shownNodes)
 	}
 	for _, nodes := range plan.Replacements {
 		s.Line("Likely to launch: %d x %s (%s) in NodePool %s", nodes.Count, nodes.InstanceType, nodes.CapacityType, nodes.NodePool)

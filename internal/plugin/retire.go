@@ -7,13 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/plugin/screen"
@@ -21,11 +19,8 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/pkg/report"
 )
 
-const (
-	// requestLabel holds a digest of the spec that was asked for, by which a repeated command finds its run.
-	requestLabel = "kubectl." + v1alpha1.Group + "/request"
-	planTimeout  = 5 * time.Minute
-)
+// requestLabel holds a digest of the spec that was asked for, by which a repeated command finds its run.
+const requestLabel = "kubectl." + v1alpha1.Group + "/request"
 
 // retiring is the flags of retire that are no field of the spec.
 type retiring struct {
@@ -86,12 +81,9 @@ func (a *app) retire(ctx context.Context, spec v1alpha1.NodeRetirementSpec, flag
 	if _, err := a.reader.Pools(ctx, &m, spec.Scope.NodePoolName); err != nil {
 		return err
 	}
-	if controller := a.reader.Controller(ctx, &m); controller.State == report.Down {
-		return fmt.Errorf("the controller is not running; see `kubectl get pods -n %s`", controller.Namespace)
-	}
 	digest := fmt.Sprintf("%.16x", sha256.Sum256(lo.Must(json.Marshal(spec))))
 	if flags.dryRun {
-		plan, err := a.plan(ctx, spec, flags.name)
+		plan, err := a.plan(ctx, newRun(flags.name, "plan-", spec))
 		if err != nil {
 			return err
 		}
@@ -134,7 +126,7 @@ func (a *app) repeatOf(ctx context.Context, digest, name string) (string, error)
 }
 
 func (a *app) start(ctx context.Context, spec v1alpha1.NodeRetirementSpec, digest string, flags retiring) (string, error) {
-	plan, err := a.plan(ctx, spec, "")
+	plan, err := a.plan(ctx, newRun("", "plan-", spec))
 	if err != nil {
 		return "", err
 	}
@@ -148,10 +140,8 @@ func (a *app) start(ctx context.Context, spec v1alpha1.NodeRetirementSpec, diges
 	}
 	// The run may take only the nodes that were shown, whatever has come into its scope since.
 	spec.Scope.NodeNames = nameSet(plan.Status.Victims)
-	run := &v1alpha1.NodeRetirement{
-		ObjectMeta: metav1.ObjectMeta{Name: flags.name, GenerateName: lo.Ternary(flags.name == "", "retire-", ""), Labels: map[string]string{requestLabel: digest}},
-		Spec:       spec,
-	}
+	run := newRun(flags.name, "retire-", spec)
+	run.Labels = map[string]string{requestLabel: digest}
 	if err := a.kube.Create(ctx, run); err != nil {
 		return "", fmt.Errorf("creating the run, %w", err)
 	}
@@ -159,32 +149,6 @@ func (a *app) start(ctx context.Context, spec v1alpha1.NodeRetirementSpec, diges
 	return run.Name, nil
 }
 
-// plan has the controller make a dry run, and deletes that unless it has a name.
-func (a *app) plan(ctx context.Context, spec v1alpha1.NodeRetirementSpec, name string) (report.Plan, error) {
-	run := &v1alpha1.NodeRetirement{ObjectMeta: metav1.ObjectMeta{Name: name, GenerateName: lo.Ternary(name == "", "plan-", "")}, Spec: spec}
-	run.Spec.DryRun = true
-	if err := a.kube.Create(ctx, run); err != nil {
-		return report.Plan{}, fmt.Errorf("asking for a plan, %w", err)
-	}
-	key := client.ObjectKeyFromObject(run)
-	if name == "" {
-		defer func() {
-			if err := a.kube.Delete(context.WithoutCancel(ctx), run); client.IgnoreNotFound(err) != nil {
-				a.warn(fmt.Sprintf("the dry run %s stays until it is pruned: %s", key.Name, report.Advice(err)))
-			}
-		}()
-	}
-	err := wait.PollUntilContextTimeout(ctx, pollInterval, planTimeout, true, func(ctx context.Context) (bool, error) {
-		err := a.kube.Get(ctx, key, run)
-		return run.Status.Phase.Finished(), err
-	})
-	switch {
-	case wait.Interrupted(err):
-		return report.Plan{}, fmt.Errorf("no plan came, and nothing was changed; check the controller with `kubectl ebbtide status`%s", phrase(": ", run.Status.Message))
-	case err != nil:
-		return report.Plan{}, fmt.Errorf("waiting for the plan, %w", err)
-	case run.Status.Phase != v1alpha1.RetirementSucceeded:
-		return report.Plan{}, fmt.Errorf("nothing was changed: %s", run.Status.Message)
-	}
-	return report.Plan{Name: run.Name, Spec: run.Spec, Status: run.Status}, nil
+func newRun(name, prefix string, spec v1alpha1.NodeRetirementSpec) *v1alpha1.NodeRetirement {
+	return &v1alpha1.NodeRetirement{ObjectMeta: metav1.ObjectMeta{Name: name, GenerateName: lo.Ternary(name == "", prefix, "")}, Spec: spec}
 }

@@ -69,10 +69,10 @@ func (a *app) followShrink(ctx context.Context, w waiting, shrinker shrink.Shrin
 
 // poolToShrink is the named pool, else the one whose unfinished shrink covers the first node, else that node's.
 func (a *app) poolToShrink(ctx context.Context, name string, nodes []string) (report.Pool, error) {
-	m := a.reader.Begin()
-	if controller := a.reader.Controller(ctx, &m); controller.State == report.Down {
-		return report.Pool{}, fmt.Errorf("the controller is not running; see `kubectl get pods -n %s`", controller.Namespace)
+	if err := a.requireController(ctx); err != nil {
+		return report.Pool{}, err
 	}
+	m := a.reader.Begin()
 	if name != "" {
 		return a.reader.Pool(ctx, &m, name)
 	}

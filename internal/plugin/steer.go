@@ -14,14 +14,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/poolrun"
+	"github.com/ebbtide-k8s/ebbtide/internal/pools"
 	"github.com/ebbtide-k8s/ebbtide/internal/text"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 	"github.com/ebbtide-k8s/ebbtide/pkg/report"
 	"github.com/ebbtide-k8s/ebbtide/pkg/settings"
 )
-
-// shownNodes is how many nodes a plan lists.
-const shownNodes = 20
 
 // steering is the flags of every command that edits a pool's annotations.
 type steering struct {
@@ -67,8 +65,8 @@ func (a *app) steer(ctx context.Context, name string, flags steering, editFor fu
 	was, will := before.Policy().At(before.NodePool, m.ObservedAt), policy.At(after.NodePool, m.ObservedAt)
 	a.warnOfSteering(ctx, m, policy)
 	changed := !maps.Equal(before.Annotations, after.Annotations)
-	if poolrun.OriginFor(will) != "" && (will.State != was.State || flags.dryRun) {
-		if err := a.previewRemoval(ctx, after, will, flags); err != nil {
+	if origin := poolrun.OriginFor(will); origin != "" && (will.State != was.State || flags.dryRun) {
+		if err := a.previewRemoval(ctx, after, origin, flags); err != nil {
 			return err
 		}
 	}
@@ -103,38 +101,16 @@ func (a *app) warnOfSteering(ctx context.Context, m report.Meta, policy *setting
 }
 
 // previewRemoval shows what a disable or a decommission will do, and asks.
-func (a *app) previewRemoval(ctx context.Context, pool report.Pool, verdict settings.Verdict, flags steering) error {
-	victims, err := a.reader.Victims(ctx, pool.Name)
-	if err != nil || len(victims.Nodes) == 0 {
+func (a *app) previewRemoval(ctx context.Context, pool report.Pool, origin v1alpha1.Origin, flags steering) error {
+	if claims, err := pools.Claims(ctx, a.kube, pool.Name); err != nil || len(claims) == 0 {
 		return err
 	}
-	policy := pool.Policy()
-	pace, fate := "all at once", "without waiting for other capacity"
-	if verdict.State == settings.Decommissioning {
-		pace, fate = "in batches of the pool's disruption budget", "each batch once other pools have room for its pods"
-	}
-	if policy.BatchSize != nil {
-		pace = policy.BatchSize.String() + " at a time"
-	}
-	pods := lo.SumBy(victims.Nodes, func(v report.Victim) int { return v.Pods })
-	a.out.Line("This closes NodePool %s and removes %s with %s, %s, %s.", pool.Name, text.Count(len(victims.Nodes), "node"), text.Count(pods, "pod"), pace, fate)
-	printRanking(a.out, victims, shownNodes)
-	switch protected := lo.CountBy(victims.Nodes, func(v report.Victim) bool { return len(v.Blockers) > 0 }); {
-	case policy.ForceDrainAfter != nil:
-		a.out.Line("A node that is blocked for %s is forced, in spite of its protections.", policy.ForceDrainAfter)
-	case protected > 0:
-		a.out.Line("%s will stay while protected.", text.Count(protected, "node"))
-	}
-	m := a.reader.Begin()
-	all, err := a.reader.Pools(ctx, &m, "")
+	plan, err := a.plan(ctx, poolrun.New(pool.NodePool, pool.Policy(), origin))
 	if err != nil {
 		return err
 	}
-	open := lo.FilterMap(all, func(p report.Pool, _ int) (string, bool) {
-		return p.Name, p.Name != pool.Name && p.State.Phase == v1alpha1.PoolEnabled
-	})
-	a.out.Line("Other open pools: %s.", lo.CoalesceOrEmpty(text.Some(open, 5, ", "), "none"))
-	if flags.dryRun {
+	a.out.Line("This closes NodePool %s and removes its nodes.", pool.Name)
+	if printPlan(a.out, plan); flags.dryRun {
 		return nil
 	}
 	return a.confirm(ctx, flags.yes)

@@ -19,20 +19,13 @@ func printVictims(s *screen.Screen, victims report.Victims) {
 		s.Line("NodePool %s has no nodes.", victims.Pool)
 		return
 	}
-	printRanking(s, victims, len(victims.Nodes))
-	if victims.DefaultOrder {
-		s.Line("")
-		s.Line("The pool has no victim-order. This is a retirement's order: Karpenter's own disruption keeps its own.")
-	}
-}
-
-func printRanking(s *screen.Screen, victims report.Victims, most int) {
 	table := screen.NewTable("#", "NODE", "ZONE", "AGE", "PODS", "WHY")
-	for i, node := range victims.Nodes[:min(len(victims.Nodes), most)] {
+	for i, node := range victims.Nodes {
 		table.Row(i+1, node.Name, node.Zone, age(node.CreatedAt, victims.ObservedAt), node.Pods, node.Reason)
 	}
 	s.Table(table)
-	if more := len(victims.Nodes) - most; more > 0 {
-		s.Line("and %d more: `kubectl ebbtide victims %s` lists them all", more, victims.Pool)
+	if victims.DefaultOrder {
+		s.Line("")
+		s.Line("The pool sets no victim-order, so this is a retirement's order. Karpenter keeps its own.")
 	}
 }

@@ -1,6 +1,8 @@
 package lint
 
 import (
+	"strings"
+
 	"github.com/samber/lo"
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,7 +14,7 @@ import (
 const valuesKey = "ebbtide"
 
 // chartKeys are the values under ebbtide: that the chart keeps out of the ConfigMap.
-var chartKeys = []string{"image", "surge", "hooks", "upstreamCRDs", "alerts", "dashboard"}
+var chartKeys = []string{"image", "surge", "hooks", "takeover", "upstreamCRDs", "alerts", "dashboard"}
 
 // checkValues renders the settings as the chart does, from what Helm's YAML library makes of them.
 func (r *Result) checkValues(d document) {
@@ -27,7 +29,14 @@ func (r *Result) checkValues(d document) {
 		r.report(d, Error, []string{valuesKey}, "%s", err)
 		return
 	}
+	first := len(r.findings)
 	r.checkCluster(d.file, cluster, func(path []string) int { return lineOf(follow(d.node, valuesKey), path...) })
+	// The controller would ignore an unknown key, but the chart refuses it.
+	for i, f := range r.findings[first:] {
+		if before, after, unknown := strings.Cut(f.Message, "unknown key, ignored"); unknown {
+			r.findings[first+i] = Finding{f.File, f.Line, Error, before + "unknown key" + after}
+		}
+	}
 }
 
 func (r *Result) checkConfigMap(d document) {

@@ -11,7 +11,7 @@ import (
 const (
 	gap = "  "
 	// leastProse is the room that the last column keeps while the others, which hold names, stay whole.
-	leastProse = 30
+	leastProse = 16
 )
 
 // colours holds the SGR code of each cell that has one.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -25,30 +24,29 @@ func serving(pool string) func(view) (bool, error) {
 
 func scheduleAct(s *stage) []step {
 	const pool = "office-hours"
-	var night, morning time.Time
+	var morning time.Time
 	return []step{
 		s.title("Act 1: a pool turns off at night and comes back in the morning"),
 		s.apply("nodeclass.yaml", "office-hours.yaml"),
+		s.await("the controller to see the pool", summaryOf(pool), func(v view) (bool, error) { return v.phases[pool] != "", nil }),
+		s.ebbtide("schedule", pool),
 		s.narrate("Whatever the time is in Berlin, an override turns the pool on for a start."),
-		s.kubectl("annotate", "nodepool", pool, v1alpha1.OverrideAnnotation+"=enabled"),
+		s.ebbtide("enable", pool),
 		s.apply("workload.yaml"),
 		s.await("the pool to fill", summaryOf(pool), serving(pool)),
 		func(ctx context.Context) error {
-			night = time.Now().UTC().Add(3 * time.Second).Truncate(time.Minute).Add(time.Minute)
-			morning = night.Add(time.Minute)
+			// The night has already begun, which saves a wait, and lasts long enough for the drain.
+			night := time.Now().UTC().Truncate(time.Minute)
+			morning = time.Now().UTC().Add(30 * time.Second).Truncate(time.Minute).Add(time.Minute)
 			s.say("Now the schedule takes over, with a night that lasts from %s to %s UTC.", night.Format("15:04"), morning.Format("15:04"))
 			return s.kubectl("annotate", "nodepool", pool, "--overwrite",
 				v1alpha1.DisableCronAnnotation+"="+night.Format("4 15 * * *"), v1alpha1.EnableCronAnnotation+"="+morning.Format("4 15 * * *"),
 				v1alpha1.TimezoneAnnotation+"=UTC", v1alpha1.DisabledDatesAnnotation+"-", v1alpha1.OverrideAnnotation+"-")(ctx)
 		},
 		s.await("the pool to drain", summaryOf(pool), func(v view) (bool, error) {
-			if time.Now().Before(night) && v.ready < replicas {
-				return false, fmt.Errorf("the pool began to drain before %s", night.Format(time.TimeOnly))
-			}
 			return v.phases[pool] == v1alpha1.PoolDisabled && v.nodes[pool] == 0, nil
 		}),
-		s.kubectl("get", "poolstates"),
-		s.kubectl("get", "noderetirements"),
+		s.ebbtide("status"),
 		s.narrate("The pods are waiting, and the closed pool launches nothing for them until the morning."),
 		s.await("the pool to fill again", summaryOf(pool), func(v view) (bool, error) {
 			if time.Now().Before(morning) && v.nodes[pool] > 0 {
@@ -74,6 +72,8 @@ func decommissionAct(s *stage) []step {
 		s.apply("paced.yaml"),
 		s.await("pool green", summaryOf("blue", "green"), func(v view) (bool, error) { return v.phases["green"] != "", nil }),
 		s.kubectl("delete", "nodepool", "blue", "--wait=false"),
+		s.await("the drain to begin", summaryOf("blue", "green"), func(v view) (bool, error) { return v.nodes["green"] > 0, nil }),
+		s.ebbtide("status"),
 		s.await("the pool to be gone", summaryOf("blue", "green"), func(v view) (bool, error) {
 			fewestReady = min(fewestReady, v.ready)
 			everSeen.Insert(v.pods...)
@@ -91,20 +91,17 @@ func decommissionAct(s *stage) []step {
 }
 
 func retirementAct(s *stage) []step {
-	const run = "replace-oldest"
+	const pool, run = "green", "replace-oldest"
 	return []step{
 		s.title("Act 3: one node is replaced on request"),
-		s.apply("noderetirement.yaml"),
-		s.await("the run to finish", func(v view) string {
-			return fmt.Sprintf("%s: %s", cmp.Or(v.runs[run].Phase, v1alpha1.RetirementPending), v.runs[run].Message)
-		},
-			func(v view) (bool, error) {
-				status := v.runs[run]
-				if status.Phase.Finished() && (status.Phase != v1alpha1.RetirementSucceeded || status.Counts.Gone != 1) {
-					return false, fmt.Errorf("the run ended %s: %s", status.Phase, status.Message)
-				}
-				return status.Phase.Finished() && v.ready == replicas, nil
-			}),
-		s.kubectl("get", "noderetirements"),
+		s.ebbtide("victims", pool),
+		s.ebbtide("retire", "--pool", pool, "--max-nodes", "1", "--name", run, "--yes", "--wait"),
+		s.await("the pods to be Ready", summaryOf(pool), func(v view) (bool, error) {
+			if status := v.runs[run]; status.Counts.Gone != 1 {
+				return false, fmt.Errorf("the run ended %s: %s", status.Phase, status.Message)
+			}
+			return v.ready == replicas, nil
+		}),
+		s.ebbtide("history"),
 	}
 }

@@ -28,12 +28,17 @@ func run() error {
 		return err
 	}
 	s := &stage{began: time.Now()}
+	if s.plugin, err = environment.Binary("kubectl-ebbtide"); err != nil {
+		return err
+	}
 	s.say("Starting etcd, the Kubernetes control plane and kwok on loopback, then ebbtide-kwok.")
 	if s.cluster, err = environment.Start(ctx, environment.Options{}); err != nil {
 		return err
 	}
 	defer s.cluster.Stop()
-	if s.controller, err = s.cluster.StartController(ctx, environment.ControllerOptions{Binary: binary}); err != nil {
+	// The plugin tells from the leader's Lease that the controller is alive.
+	options := environment.ControllerOptions{Binary: binary, Env: map[string]string{"DISABLE_LEADER_ELECTION": "false"}}
+	if s.controller, err = s.cluster.StartController(ctx, options); err != nil {
 		return err
 	}
 	for _, act := range [][]step{scheduleAct(s), decommissionAct(s), retirementAct(s)} {

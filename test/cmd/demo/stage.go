@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"time"
@@ -24,7 +26,9 @@ type step func(context.Context) error
 type stage struct {
 	cluster    *environment.Cluster
 	controller *environment.Process
-	began      time.Time
+	// plugin is the path of kubectl-ebbtide.
+	plugin string
+	began  time.Time
 }
 
 func (s *stage) say(format string, args ...any) {
@@ -70,20 +74,54 @@ func (s *stage) apply(files ...string) step {
 // kubectl runs a command and shows it with its output.
 func (s *stage) kubectl(args ...string) step {
 	return func(ctx context.Context) error {
-		fmt.Print("       $ kubectl")
-		for _, arg := range args {
-			if strings.Contains(arg, " ") {
-				arg = "'" + arg + "'"
-			}
-			fmt.Print(" ", arg)
-		}
-		fmt.Println()
+		showCommand(args)
 		out, err := s.cluster.Kubectl(ctx, args...)
 		for line := range strings.Lines(out) {
-			fmt.Println("        ", strings.TrimRight(line, " \n"))
+			showOutput(line)
 		}
 		return err
 	}
+}
+
+// ebbtide runs the plugin, and shows its output as it comes.
+func (s *stage) ebbtide(args ...string) step {
+	return func(ctx context.Context) error {
+		showCommand(append([]string{"ebbtide"}, args...))
+		ctx, cancel := context.WithTimeout(ctx, patience)
+		defer cancel()
+		cmd := exec.CommandContext(ctx, s.plugin, args...)
+		cmd.Env = append(os.Environ(), "KUBECONFIG="+s.cluster.Kubeconfig)
+		out, err := cmd.StdoutPipe()
+		if err != nil {
+			return err
+		}
+		cmd.Stderr = cmd.Stdout
+		if err := cmd.Start(); err != nil {
+			return err
+		}
+		for lines := bufio.NewScanner(out); lines.Scan(); {
+			showOutput(lines.Text())
+		}
+		if err := cmd.Wait(); err != nil {
+			return fmt.Errorf("kubectl ebbtide %s, %w", args[0], err)
+		}
+		return nil
+	}
+}
+
+func showCommand(args []string) {
+	fmt.Print("       $ kubectl")
+	for _, arg := range args {
+		if strings.Contains(arg, " ") {
+			arg = "'" + arg + "'"
+		}
+		fmt.Print(" ", arg)
+	}
+	fmt.Println()
+}
+
+func showOutput(line string) {
+	fmt.Println(strings.TrimRight("         "+line, " \n"))
 }
 
 // await narrates each change in what describe says of the cluster, until done accepts it or returns an error.

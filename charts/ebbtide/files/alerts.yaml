@@ -1,0 +1,33 @@
+# A Prometheus rule file. The chart wraps it in a PrometheusRule, and it also loads as it is.
+# Each rule aggregates away the pod's labels, so that a change of leader does not restart its timer.
+groups:
+  - name: ebbtide
+    rules:
+      - alert: EbbtidePoolStillOn
+        expr: max by (cluster, nodepool) (ebbtide_nodepool_phase{phase="Disabling"}) == 1
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: NodePool {{ $labels.nodepool }} still has nodes well after it was disabled.
+          description: Run `kubectl ebbtide status {{ $labels.nodepool }}` to see what holds them.
+      - alert: EbbtideRunBlocked
+        expr: max by (cluster, nodepool, reason) (ebbtide_runs{phase="Blocked"}) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: A {{ $labels.reason }} run cannot take any of its nodes.
+          description: Run `kubectl ebbtide status` to find the run, and `kubectl ebbtide explain NODE` for the remedy.
+      - alert: EbbtideSettingInvalid
+        expr: max by (cluster, nodepool) (ebbtide_nodepool_settings_invalid) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A setting of NodePool {{ $labels.nodepool }} is invalid.
+          description: Run `kubectl ebbtide status {{ $labels.nodepool }}` for the key, the value and the fix.
+      - alert: EbbtidePolicyInvalid
+        expr: max by (cluster, policy) (ebbtide_rebalancepolicy_settings_invalid) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: RebalancePolicy {{ $labels.policy }} starts no runs.
+          description: Run `kubectl describe rebalancepolicy {{ $labels.policy }}` for the fix.

@@ -1,0 +1,81 @@
+package lint
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+)
+
+const poolHead = `apiVersion: karpenter.sh/v1
+kind: NodePool
+spec: {template: {spec: {requirements: [], nodeClassRef: {group: g, kind: K, name: default}}}}
+metadata:
+  name: dev
+  annotations:
+`
+
+const badZone = poolHead + "    ebbtide.dev/timezone: Mars/Olympus\n"
+
+func indented(text string) string { return "  " + strings.ReplaceAll(text, "\n", "\n  ") }
+
+func TestFindingsCarryTheirLine(t *testing.T) {
+	const policy = "apiVersion: ebbtide.dev/v1alpha1\nkind: RebalancePolicy\nmetadata: {name: weekly}\nspec:\n  scope: {nodePoolName: dev}\n"
+	const values = "replicas: 2\nebbtide:\n  image: {repository: r}\n  schedules:\n"
+	const nights = "    - name: %s\n      nodePools: [dev]\n      enableCron: 0 8 * * *\n      disableCron: %s\n"
+	for name, c := range map[string]struct {
+		text string
+		want []string
+	}{
+		"a sound pool":             {poolHead + "    ebbtide.dev/drain-first: \"True\" # yes\n", nil},
+		"a bad value":              {badZone, []string{"7 error: .*Mars/Olympus"}},
+		"a mark and CRLF":          {"\ufeff" + strings.ReplaceAll(badZone, "\n", "\r\n"), []string{"7 error: .*Mars"}},
+		"other kinds and comments": {"---\n# nothing\n---\napiVersion: v1\nkind: Secret\n---\n" + badZone, []string{"13 error: .*Mars"}},
+		"a List":                   {"kind: List\nitems:\n- kind: Secret\n-\n" + indented(badZone), []string{"11 error: .*Mars"}},
+		"JSON with tabs": {
+			"{\n\t\"apiVersion\": \"ebbtide.dev/v1alpha1\", \"kind\": \"NodeRetirement\", \"metadata\": {\"name\": \"a\"},\n\t\"spec\": {\n\t\t\"scope\": {}}}",
+			[]string{"4 error: .*selecting by nothing"},
+		},
+		"unquoted values": {
+			poolHead + "    ebbtide.dev/drain-first: true\n    ebbtide.dev/surge: yes\n    ebbtide.dev/batch-size: 0\n",
+			[]string{`7 error: .*write "true"`, `8 error: .*write "yes"`, `9 error: .*write "0"`, "9 error: .*not a batch size"},
+		},
+		"a misspelled key":  {poolHead + "    ebbtide.dev/timezon: UTC\n", []string{"7 error: .*nearest real one is ebbtide.dev/timezone"}},
+		"a key twice":       {badZone + "    ebbtide.dev/timezone: UTC\n", []string{"8 error: .*already defined"}},
+		"broken YAML":       {poolHead + "\tebbtide.dev/timezone: UTC\n", []string{"7 error: .*not tabs"}},
+		"an old version":    {"kind: NodePool\napiVersion: karpenter.sh/v1beta1\n", []string{"2 error: .*karpenter.sh/v1$"}},
+		"another NodePool":  {"kind: NodePool\napiVersion: hypershift.openshift.io/v1beta1\n", []string{"1 warning: nothing to check"}},
+		"a policy's fields": {policy + "  cron: 0 3 * *\n  batchsize: 2\n  mode: Delete\n", []string{"6 error: spec.cron", "7 error: unknown field spec.batchsize", "8 error: .*Delete"}},
+		"Helm values":       {values + fmt.Sprintf(nights, "nights", "0 25 * * *") + "  timezon: UTC\n", []string{`8 error: .*schedules\[nights\].disableCron`, "9 error: .*unknown key;"}},
+		"a pool that two schedules select": {
+			values + fmt.Sprintf(nights, "a", "0 20 * * *") + fmt.Sprintf(nights, "b", "0 21 * * *") + "---\n" + poolHead,
+			[]string{"19 error: .*selects this pool too"},
+		},
+		"the ConfigMap": {
+			"kind: ConfigMap\nmetadata: {name: ebbtide-settings}\ndata:\n  settings.yaml: |\n    timezone: UTC\n    disruptionCooldown: 10\n",
+			[]string{"6 error: .*disruptionCooldown"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got := lo.Map(Files([]File{{"f", []byte(c.text)}}).Findings(), func(f Finding, _ int) string {
+				return fmt.Sprintf("%d %s: %s", f.Line, f.Severity, f.Message)
+			})
+			NewWithT(t).Expect(got).To(HaveExactElements(lo.Map(c.want, func(want string, _ int) any { return MatchRegexp("^" + want) })...))
+		})
+	}
+}
+
+func FuzzFiles(f *testing.F) {
+	for _, seed := range []string{badZone, "ebbtide: {schedules: [[a], {name: 1}]}", "- &a {kind: List, items: [x]}\n- *a", "kind: NodePool\napiVersion: karpenter.sh/v1\nmetadata: 1\nspec: [a]"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		for _, finding := range Files([]File{{"f", data}}).Findings() {
+			if finding.Line < 1 {
+				t.Errorf("no line in %+v", finding)
+			}
+		}
+	})
+}

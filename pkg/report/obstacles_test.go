@@ -1,0 +1,85 @@
+package report
+
+import (
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	clocktesting "k8s.io/utils/clock/testing"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/protection"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+func TestObstacles(t *testing.T) {
+	now := at("2027-03-01T12:00:00Z")
+	slowed := func(p *Pool) {
+		p.State.CooldownUntil = new(metav1.NewTime(now.Add(time.Hour)))
+		p.Spec.Disruption.Budgets = []karpv1.Budget{{Nodes: "0"}}
+	}
+	for name, c := range map[string]struct {
+		annotations map[string]string
+		change      func(*Pool, *Machine, *surroundings)
+		want        []string
+	}{
+		"nothing": {},
+		"a hold":  {annotations: map[string]string{"override": "held"}, want: []string{"is held"}},
+		"a cooldown and a budget": {
+			change: func(p *Pool, _ *Machine, _ *surroundings) { slowed(p) }, want: []string{"cooling down until Mon 2027-03-01 13:00", "allows 0 nodes"},
+		},
+		"a decommission minds only the cooldown": {
+			annotations: map[string]string{"decommission": "true"},
+			change:      func(p *Pool, _ *Machine, _ *surroundings) { slowed(p) }, want: []string{"cooling down"},
+		},
+		"a disable minds neither": {
+			annotations: map[string]string{"override": "disabled"}, change: func(p *Pool, _ *Machine, _ *surroundings) { slowed(p) },
+		},
+		"a static pool, and no controller": {
+			change: func(p *Pool, _ *Machine, s *surroundings) { p.Spec.Replicas, s.down = new(int64(3)), "kube-system" },
+			want:   []string{"controller is not running", "keeps 3 replicas"},
+		},
+		"what the run knows": {
+			change: func(_ *Pool, m *Machine, s *surroundings) {
+				m.Claim.Labels[v1alpha1.RetirementLabel] = "run"
+				s.runs = []v1alpha1.NodeRetirement{{ObjectMeta: metav1.ObjectMeta{Name: "run"}, Status: v1alpha1.NodeRetirementStatus{Nodes: []v1alpha1.NodeDetail{
+					{Node: "other", Blockers: []v1alpha1.Blocker{{Kind: v1alpha1.BlockerLimit, Message: "not this node's"}}},
+					{Node: "node", Blockers: []v1alpha1.Blocker{{Kind: v1alpha1.BlockerNoRoom, Message: "fits nowhere"}}},
+				}}}}
+			},
+			want: []string{"fits nowhere"},
+		},
+		"a drain": {
+			change: func(p *Pool, m *Machine, s *surroundings) {
+				slowed(p)
+				m.Claim.DeletionTimestamp, m.Claim.Finalizers = new(metav1.NewTime(now)), []string{karpv1.TerminationFinalizer, "example.com/keep"}
+				m.Pods = []*corev1.Pod{{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "db"}}}
+				s.attachments = []storagev1.VolumeAttachment{{Spec: storagev1.VolumeAttachmentSpec{NodeName: "node"}}, {}}
+			},
+			want: []string{"1 pod left: shop/db", "still attached", "example.com/keep"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			pool, clk := poolWith(c.annotations), clocktesting.NewFakeClock(now)
+			pool.Spec.Disruption.ConsolidateAfter = karpv1.MustParseNillableDuration("0s")
+			m := &Machine{
+				Claim: &karpv1.NodeClaim{ObjectMeta: metav1.ObjectMeta{Name: "dev-abcde", Labels: map[string]string{karpv1.NodePoolLabelKey: "dev"}}},
+				Node:  &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node"}},
+			}
+			m.Claim.StatusConditions().SetTrue(karpv1.ConditionTypeInitialized)
+			m.Claim.StatusConditions().SetTrue(karpv1.ConditionTypeConsolidatable)
+			s := surroundings{clock: clk, tally: protection.NewTally(clk, nil)}
+			if c.change != nil {
+				c.change(&pool, m, &s)
+			}
+			s.pools = map[string]Pool{"dev": pool}
+			NewWithT(t).Expect(s.obstacles(m, nil)).To(HaveExactElements(lo.Map(c.want, func(part string, _ int) any {
+				return And(HaveField("Message", ContainSubstring(part)), HaveField("Release", Not(BeEmpty())))
+			})...))
+		})
+	}
+}

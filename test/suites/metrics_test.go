@@ -1,0 +1,69 @@
+package suites
+
+import (
+	"os"
+	"regexp"
+	"strings"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+func ownMetrics() []string {
+	return lo.Filter(controller.metrics(), func(line string, _ int) bool { return strings.HasPrefix(line, "ebbtide_") })
+}
+
+var _ = Describe("The metrics", func() {
+	It("follow a disable, include all that the chart and the manual name, and go with their pool", func() {
+		controller.setTime("2027-03-01T12:00:00Z")
+		controller.start()
+		claims := fill(nodePool("dev", annotated(v1alpha1.DisableCronAnnotation, "0 20 * * *"), annotated(v1alpha1.EnableCronAnnotation, "0 8 * * *")), 2)
+		keeper := pin("keeper", claims[0], doNotDisrupt())
+		create(nodePool("typo", annotated(v1alpha1.TimezoneAnnotation, "Mars/Olympus")), &v1alpha1.RebalancePolicy{
+			ObjectMeta: metav1.ObjectMeta{Name: "never"}, Spec: v1alpha1.RebalancePolicySpec{Cron: "sometimes", NodeRetirementSpec: ofPool("dev")},
+		})
+		controller.setTime("2027-03-01T20:00:00Z")
+		Eventually(ownMetrics).Should(ContainElements(
+			`ebbtide_nodepool_phase{nodepool="dev",phase="Disabling"} 1`,
+			`ebbtide_nodepool_phase{nodepool="dev",phase="Enabled"} 0`,
+			`ebbtide_nodepool_next_transition_timestamp_seconds{nodepool="dev",transition="enable"} 1.8039744e+09`,
+			`ebbtide_nodepool_settings_invalid{nodepool="typo"} 1`,
+			`ebbtide_rebalancepolicy_settings_invalid{policy="never"} 1`,
+			`ebbtide_runs{nodepool="dev",phase="Blocked",reason="disable"} 1`,
+			`ebbtide_nodes_blocked{nodepool="dev",reason="DoNotDisrupt"} 1`,
+			`ebbtide_nodes_retired_total{nodepool="dev",reason="disable"} 1`,
+		))
+		exported := ownMetrics()
+		Expect(exported).NotTo(ContainElement(Or(ContainSubstring(claims[0].Name), ContainSubstring(stateOf("dev").Retirement))))
+
+		remove(keeper)
+		Eventually(ownMetrics).Should(ContainElements(
+			`ebbtide_nodes_retired_total{nodepool="dev",reason="disable"} 2`,
+			`ebbtide_run_duration_seconds_count{outcome="Succeeded",reason="disable"} 1`,
+		))
+		exported = append(exported, ownMetrics()...)
+		for _, file := range []string{"charts/ebbtide/files/alerts.yaml", "charts/ebbtide/files/dashboard.json", "docs/observability.md"} {
+			named := regexp.MustCompile(`ebbtide_\w+`).FindAllString(string(lo.Must(os.ReadFile("../../"+file))), -1)
+			Expect(named).NotTo(BeEmpty())
+			for _, name := range named {
+				Expect(exported).To(ContainElement(MatchRegexp("^"+name+`(_bucket)?\{`)), "%s names it", file)
+			}
+		}
+
+		remove(nodePool("dev"))
+		Eventually(ownMetrics).ShouldNot(ContainElement(ContainSubstring(`nodepool="dev"`)))
+	})
+
+	It("come from the leader only", func() {
+		controller.env["DISABLE_LEADER_ELECTION"], controller.env["LEADER_ELECTION_NAME"] = "false", "metrics-spec"
+		controller.start()
+		create(nodePool("dev"))
+		Eventually(ownMetrics).Should(ContainElement(`ebbtide_nodepool_phase{nodepool="dev",phase="Enabled"} 1`))
+		controller.start()
+		Consistently(ownMetrics).Should(BeEmpty())
+	})
+})
