@@ -18,6 +18,17 @@ ebbtide:
   takeover:
     # Lets a NodeRetirement remove machines of EKS node groups and AKS node pools. See docs/takeover.md.
     terminate: false
+  alerts:
+    # Installs a PrometheusRule. See docs/observability.md.
+    enabled: false
+    labels: {}
+    stillOnFor: 1h
+    blockedFor: 30m
+  dashboard:
+    # Installs the Grafana dashboard as a ConfigMap, by default in the release's namespace.
+    enabled: false
+    labels: {grafana_dashboard: "1"}
+    namespace: ""
   upstreamCRDs:
     # Installs those of Karpenter's and the provider's CRDs that the cluster lacks. "helm template" cannot see the
     # cluster and renders them all, so turn this off there if something else manages them.

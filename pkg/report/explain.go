@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -41,6 +42,10 @@ type Explanation struct {
 
 const latestEvents = 6
 
+// routine are the reasons of the events that every node has from its start.
+var routine = []string{"Launched", "Registered", "RegisteredNode", "Initialized", "Ready", "Starting", "Synced", "NodeReady",
+	"NodeAllocatableEnforced", "NodeHasSufficientMemory", "NodeHasSufficientPID", "NodeHasNoDiskPressure"}
+
 // Explain reports on one node, by the name of its Node or of its NodeClaim.
 func (r *Reader) Explain(ctx context.Context, name string) (Explanation, error) {
 	machine, err := r.Machine(ctx, name)
@@ -55,6 +60,7 @@ func (r *Reader) Explain(ctx context.Context, name string) (Explanation, error) 
 		all, err = append(all, events.Items...), errors.Join(err, eventsErr)
 	}
 	if e.Read("the events", err) {
+		all = slices.DeleteFunc(all, func(event Event) bool { return event.Type == corev1.EventTypeNormal && slices.Contains(routine, event.Reason) })
 		slices.SortStableFunc(all, func(a, b Event) int { return b.Time.Compare(a.Time) })
 		e.Events = lo.Slice(lo.UniqBy(all, func(event Event) string { return event.Message }), 0, latestEvents)
 	}

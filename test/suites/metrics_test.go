@@ -59,7 +59,7 @@ var _ = Describe("The metrics", func() {
 	})
 
 	It("come from the leader only", func() {
-		controller.env["DISABLE_LEADER_ELECTION"], controller.env["LEADER_ELECTION_NAME"] = "false", "metrics-spec"
+		withLeaderElection()
 		controller.start()
 		create(nodePool("dev"))
 		Eventually(ownMetrics).Should(ContainElement(`ebbtide_nodepool_phase{nodepool="dev",phase="Enabled"} 1`))

@@ -13,9 +13,11 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/yaml"
 
@@ -62,6 +64,16 @@ func pluginJSON[T any](args ...string) (value T) {
 	return value
 }
 
+// withLeaderElection also removes the Lease afterwards, since a stale one says that the controller is down.
+func withLeaderElection() {
+	controller.env["DISABLE_LEADER_ELECTION"] = "false"
+	DeferCleanup(func() {
+		controller.kill()
+		lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceSystem, Name: report.DefaultLease}}
+		Expect(client.IgnoreNotFound(kube.Delete(ctx, lease))).To(Succeed())
+	})
+}
+
 func allRuns() []v1alpha1.NodeRetirement {
 	GinkgoHelper()
 	var list v1alpha1.NodeRetirementList
@@ -95,7 +107,7 @@ var _ = Describe("The kubectl plugin", func() {
 	})
 
 	It("says what holds a decommission, and sees the controller come and go", func() {
-		controller.env["DISABLE_LEADER_ELECTION"], controller.env["LEADER_ELECTION_NAME"] = "false", "plugin-spec"
+		withLeaderElection()
 		controller.start()
 		claims := fill(nodePool("old"), 2)
 		create(nodePool("new"), nodePool("typo", annotated(v1alpha1.BatchSizeAnnotation, "lots\x1b[2J")))
@@ -106,18 +118,25 @@ var _ = Describe("The kubectl plugin", func() {
 
 		Expect(pluginExits(5, "decommission", "old", "--yes", "--timeout", "2s")).To(containing("1 of 2 selected nodes would leave", "Blocked: "+nodeOf(claims[0])))
 		eventuallySays("old", "default/keeper")
-		Expect(plugin("status", "--lease", "plugin-spec")).To(And(
+		Expect(plugin("status")).To(And(
 			containing("Controller: Alive", "old Decommissioning", "old-decommission-", "typo: invalid setting: ebbtide.dev/batch-size"), Not(ContainSubstring("\x1b"))))
 		Expect(plugin("explain", claims[0].Name)).To(containing("pod default/keeper has karpenter.sh/do-not-disrupt", "To release it: remove the annotation"))
 		Expect(pluginExits(1, "cancel", stateOf("old").Retirement)).To(ContainSubstring("decommission old --cancel"))
 		Expect(plugin("decommission", "old", "--cancel", "--wait")).To(HaveSuffix("Enabled"))
 		Expect(exists(keeper)).To(BeTrue())
+		Eventually(allRuns).Should(HaveEach(HaveField("Status.Phase", v1alpha1.RetirementCancelled)))
 
+		plugin("retire", claims[0].Name, "--mode", "Remove", "--name", "left-behind", "--yes")
+		eventuallyRun("left-behind", v1alpha1.RetirementBlocked)
 		controller.kill()
 		Eventually(func() report.Liveness {
-			return pluginJSON[report.Status]("status", "--lease", "plugin-spec").Controller.State
+			return pluginJSON[report.Status]("status").Controller.State
 		}).WithPolling(3 * time.Second).Should(Equal(report.Down))
-		Expect(pluginExits(1, "retire", "--pool", "old", "--yes", "--lease", "plugin-spec")).To(ContainSubstring("the controller is not running"))
+		Expect(pluginExits(1, "retire", "--pool", "old", "--yes")).To(ContainSubstring("the controller is not running"))
+		Expect(pluginExits(1, "cleanup")).To(containing(claims[0].Name, "pass --yes"))
+		Expect(reread(claims[0]).Labels).To(HaveKey(v1alpha1.RetirementLabel))
+		plugin("cleanup", "--yes")
+		Expect(reread(claims[0]).Labels).NotTo(HaveKey(v1alpha1.RetirementLabel))
 	})
 
 	It("plans, starts once, cancels and exits by the outcome", func() {
@@ -235,7 +254,7 @@ var _ = Describe("The kubectl plugin", func() {
 			Expect(tool.Annotations.ReadOnlyHint).To(BeTrue())
 			Expect(call(tool.Name, required[tool.Name])).NotTo(HaveKey("error"), tool.Name)
 		}
-		Expect(call("overview", nil)).To(HaveKeyWithValue("nodes", 3.0))
+		Expect(call("overview", nil)).To(HaveKeyWithValue("nodes", BeEquivalentTo("3")))
 		Expect(call("list_plans", nil)["items"]).To(ConsistOf(HaveKeyWithValue("name", "kept-plan")))
 		Expect(call("list_node_classes", nil)["items"]).To(ConsistOf(And(HaveKeyWithValue("kind", "KWOKNodeClass"), HaveKey("conditions"))))
 		Expect(call("list_events", map[string]any{"kind": "NodeClaim", "name": claims[0].Name})["items"]).NotTo(BeEmpty())

@@ -37,7 +37,7 @@
 
 {{/* The cluster settings. As in the controller, a key may be spelled in any case, and with "-" or "_". */}}
 {{- define "ebbtide.settings" -}}
-{{- $chartKeys := list "image" "surge" "hooks" "takeover" "upstreamCRDs" }}
+{{- $chartKeys := list "image" "surge" "hooks" "takeover" "upstreamCRDs" "alerts" "dashboard" }}
 {{- $settingKeys := list "timezone" "victimOrder" "disruptionCooldown" "enableNodePoolDecommission" "maintenanceEnabled"
   "enableDiskMonitor" "enableDiversityInstanceType" "awsSpotAllocationStrategy" "schedules" }}
 {{- $spellings := dict }}

@@ -37,7 +37,7 @@ func splitLine(err error) (line int, message string) {
 // read returns the file's objects, with those of Lists in their place.
 func (r *Result) read(file File) []document {
 	var documents []document
-	for decoder := yaml.NewDecoder(bytes.NewReader(file.Data)); ; {
+	for decoder := yaml.NewDecoder(bytes.NewReader(joinSurrogates(file.Data))); ; {
 		var root yaml.Node
 		if err := decoder.Decode(&root); errors.Is(err, io.EOF) {
 			return documents
@@ -55,6 +55,19 @@ func (r *Result) read(file File) []document {
 			documents = append(documents, flatten(file.Name, root.Content[0], value)...)
 		}
 	}
+}
+
+var surrogatePair = regexp.MustCompile(`(?i)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}`)
+
+// joinSurrogates writes out the one escape of JSON that YAML lacks.
+func joinSurrogates(data []byte) []byte {
+	return surrogatePair.ReplaceAllFunc(data, func(pair []byte) []byte {
+		var character string
+		if json.Unmarshal([]byte(`"`+string(pair)+`"`), &character) != nil {
+			return pair
+		}
+		return []byte(character)
+	})
 }
 
 func syntaxHint(data []byte) string {

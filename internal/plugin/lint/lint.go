@@ -10,6 +10,7 @@ import (
 
 	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	karpenterapis "sigs.k8s.io/karpenter/pkg/apis"
 
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 	"github.com/ebbtide-k8s/ebbtide/pkg/settings"
@@ -92,8 +93,8 @@ func (r *Result) check(d document) {
 		r.checkConfigMap(d)
 	case kind.Kind == "" && lo.HasKey(d.object, valuesKey):
 		r.checkValues(d)
-	case kind.Kind == "" && kind.Group == schemas()[nodePoolKind].version.Group:
-		r.report(d, Error, nil, "the object has no kind")
+	case kind.Group == karpenterapis.Group && !slices.Contains(karpenterKinds, kind.Kind):
+		r.report(d, Error, []string{"kind"}, "%s has no kind %q; write %s", kind.Group, kind.Kind, nodePoolKind)
 	default:
 		return
 	}

@@ -45,6 +45,8 @@ func TestFindingsCarryTheirLine(t *testing.T) {
 		"a misspelled key":  {poolHead + "    ebbtide.dev/timezon: UTC\n", []string{"7 error: .*nearest real one is ebbtide.dev/timezone"}},
 		"a key twice":       {badZone + "    ebbtide.dev/timezone: UTC\n", []string{"8 error: .*already defined"}},
 		"broken YAML":       {poolHead + "\tebbtide.dev/timezone: UTC\n", []string{"7 error: .*not tabs"}},
+		"a miscased kind":   {"apiVersion: karpenter.sh/v1\nkind: Nodepool\n", []string{"2 error: .*write NodePool"}},
+		"an escaped emoji":  {poolHead + `    note: "\ud83d\ude00"`, nil},
 		"an old version":    {"kind: NodePool\napiVersion: karpenter.sh/v1beta1\n", []string{"2 error: .*karpenter.sh/v1$"}},
 		"another NodePool":  {"kind: NodePool\napiVersion: hypershift.openshift.io/v1beta1\n", []string{"1 warning: nothing to check"}},
 		"a policy's fields": {policy + "  cron: 0 3 * *\n  batchsize: 2\n  mode: Delete\n", []string{"6 error: spec.cron", "7 error: unknown field spec.batchsize", "8 error: .*Delete"}},

@@ -24,6 +24,8 @@ import (
 
 const nodePoolKind = "NodePool"
 
+var karpenterKinds = lo.Map(karpenterapis.CRDs, func(crd *apiextensionsv1.CustomResourceDefinition, _ int) string { return crd.Spec.Names.Kind })
+
 // crdSchema judges an object as the API server would.
 type crdSchema struct {
 	version   schema.GroupVersion
