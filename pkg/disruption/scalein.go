@@ -75,21 +75,20 @@ func (s *ScaleIn) Reconcile(ctx context.Context, pool *karpv1.NodePool) (reconci
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	cordoned := slices.ContainsFunc(staying, func(n victim.Subject) bool { return victim.Cordoned(n.Node) })
-	if len(policy.VictimOrder) == 0 && !cordoned && replacements == 0 {
+	// A run's replacements are surplus by design. Karpenter's count knows first of the nodes that its own drift is
+	// replacing, and the cache knows first of a failed launch, so only what both agree on is removed.
+	active, _, _ := s.deps.Cluster.NodePoolState.GetNodeCount(pool.Name)
+	steered := slices.ContainsFunc(staying, func(n victim.Subject) bool { return victim.Cordoned(n.Node) || claimedByRun(n.Claim) })
+	if len(policy.VictimOrder) == 0 && !steered && replacements == 0 && active <= len(staying) {
 		return s.stock.Reconcile(ctx, pool)
 	}
-
-	// A run's replacements are surplus by design. Karpenter's count knows first of the nodes that its own drift is
-	// replacing, and the cache knows first after a restart, so only what both agree on is removed.
-	active, _, _ := s.deps.Cluster.NodePoolState.GetNodeCount(pool.Name)
 	replicas := int(*pool.Spec.Replicas)
 	if surplus := min(len(staying), active-replacements) - replicas; surplus > 0 {
 		if err := s.remove(ctx, pool, staying, policy.VictimOrder, surplus); err != nil {
 			return requeue.OnError(err)
 		}
 	}
-	if len(staying) > replicas {
+	if max(len(staying), active-replacements) > replicas {
 		return reconcile.Result{RequeueAfter: time.Second}, nil
 	}
 	return reconcile.Result{RequeueAfter: time.Minute}, nil

@@ -65,8 +65,8 @@ func poolHold(run *v1alpha1.NodeRetirement, p *pool) string {
 	switch key := invalidPace(run, p.policy); {
 	case p.policy.Maintenance:
 		return "maintenance is on"
-	case p.UID == "" && (p.policy.Stored || key != ""):
-		return "the cluster settings are invalid, and a node with no NodePool has no others: see any PoolState"
+	case p.UID == "" && p.policy.Stored:
+		return "the cluster settings cannot be read, and none are stored for a node with no NodePool"
 	case key != "":
 		return fmt.Sprintf("NodePool %s has an invalid %s: see its PoolState", p.Name, key)
 	case own && !run.Spec.DryRun && (poolrun.OriginFor(p.verdict) != run.Origin() || !poolrun.UpToDate(run, p.policy)):

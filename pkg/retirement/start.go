@@ -44,7 +44,7 @@ func (p *pass) start(ctx context.Context) error {
 	if passed, err := p.preRun(ctx); err != nil || !passed {
 		return err
 	}
-	p.run.Status.Phase = v1alpha1.RetirementDraining
+	p.run.Status.Phase = lo.Ternary(p.run.Spec.Mode == v1alpha1.ModeRemove, v1alpha1.RetirementDraining, v1alpha1.RetirementLaunching)
 	return p.advance(ctx)
 }
 

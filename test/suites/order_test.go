@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/ebbtide-k8s/ebbtide/internal/pools"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
@@ -48,26 +49,27 @@ func eventuallyFirstTaken(pool string, claims ...*karpv1.NodeClaim) {
 var _ = Describe("Static scale-in", func() {
 	DescribeTable("takes the cordoned node under every order", func(place int) {
 		controller.start()
-		var poolNames []string
-		for i, order := range []string{"", "oldest_first", "newest_first", "name_asc", "lowest_utilization_first", "outdated_first", "zone_balance"} {
-			poolNames = append(poolNames, fmt.Sprint("pool-", i))
-			create(nodePool(poolNames[i], withReplicas(0), orderedBy(order)))
+		create(nodePool("fixed", withReplicas(0)))
+		grow([]string{"fixed"}, 1, 3)
+		var cordoned []string
+		for _, order := range []string{"", "oldest_first", "newest_first", "name_asc", "lowest_utilization_first", "outdated_first", "zone_balance"} {
+			updatePool("fixed", withReplicas(4), orderedBy(order))
+			var claims []*karpv1.NodeClaim
+			Eventually(func() []*karpv1.NodeClaim {
+				claims = lo.Filter(claimsOf("fixed"), func(c *karpv1.NodeClaim, _ int) bool {
+					return c.DeletionTimestamp.IsZero() && pools.Is(c, karpv1.ConditionTypeInitialized)
+				})
+				return claims
+			}).Should(HaveLen(4))
+			cordon(claims[place].Status.NodeName)
+			// The taint follows the cordon through a controller's cache, as the scale-in must.
+			Eventually(func() []corev1.Taint { return reread(unmanagedNode(claims[place].Status.NodeName, "1")).Spec.Taints }).ShouldNot(BeEmpty())
+			nextSecond()
+			updatePool("fixed", withReplicas(3))
+			cordoned = append(cordoned, claims[place].Name)
+			Eventually(seen.taken).WithArguments("fixed").Should(Equal(cordoned), order)
+			Eventually(eventsOn).WithArguments(claims[place]).Should(ContainElement("VictimChosen: Chosen for scale-in: cordoned"))
 		}
-		grow(poolNames, 1, 3, 4)
-		cordoned := map[string]*karpv1.NodeClaim{}
-		for _, pool := range poolNames {
-			cordoned[pool] = eventuallyNodes(pool, 4)[place]
-			cordon(cordoned[pool].Status.NodeName)
-		}
-		nextSecond()
-		for _, pool := range poolNames {
-			updatePool(pool, withReplicas(3))
-		}
-		for _, pool := range poolNames {
-			eventuallyFirstTaken(pool, cordoned[pool])
-			Eventually(eventsOn).WithArguments(cordoned[pool]).Should(ContainElement("VictimChosen: Chosen for scale-in: cordoned"))
-		}
-		Consistently(func() []string { return lo.FlatMap(poolNames, func(p string, _ int) []string { return seen.taken(p) }) }).Should(HaveLen(len(poolNames)))
 	}, Entry("the oldest", 0), Entry("a middle one", 1), Entry("the newest", 3))
 
 	It("passes over a cordoned node that is protected, and waits while the order is invalid", func() {

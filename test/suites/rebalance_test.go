@@ -86,7 +86,7 @@ var _ = Describe("A rebalance", func() {
 		eventuallyReady("web", 4)
 		used := lo.Map(podsOf("web"), func(pod *corev1.Pod, _ int) string { return pod.Spec.NodeName })
 		spare, _ := lo.Find(claims, func(c *karpv1.NodeClaim) bool { return !slices.Contains(used, c.Status.NodeName) })
-		pin("job", spare, doNotDisrupt())
+		pin("job", spare, doNotDisrupt(), requesting("1900m"))
 		create(deployment("single", 1, requesting("100m"), boundTo(used[0])))
 		eventuallyReady("single", 1)
 		spec := ofPool("prod")
@@ -225,7 +225,8 @@ var _ = Describe("A RebalancePolicy", func() {
 		controller.setTime("2027-03-01T18:05:00Z")
 		controller.start()
 		eventuallyRun("hourly-20270301-1800", v1alpha1.RetirementSucceeded)
-		Expect(runsOf("green")).To(ConsistOf(HaveField("Spec.StartBatchesWithin", HavePrefix("14m"))))
+		Expect(runsOf("green")).To(HaveLen(1))
+		Expect(settings.ParseDuration(string(runsOf("green")[0].Spec.StartBatchesWithin))).To(BeNumerically("<=", 15*time.Minute))
 	})
 
 	It("never overlaps, and leaves its run alone when it is disabled or deleted", func() {

@@ -1,0 +1,83 @@
+package surge
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+func TestNext(t *testing.T) {
+	for name, c := range map[string]struct {
+		Standing
+		evict, detach int
+	}{
+		"the start":                    {Standing{Wanted: 4, Baseline: 4, Available: 4, Attached: 3, Allowance: 2}, 0, 2},
+		"no replacement is Ready":      {Standing{Wanted: 4, Baseline: 4, Available: 2, Attached: 1, Detached: 2, Allowance: 2}, 0, 0},
+		"one is":                       {Standing{Wanted: 4, Baseline: 4, Available: 3, Attached: 1, Detached: 2, Allowance: 2}, 1, 0},
+		"a sibling was never Ready":    {Standing{Wanted: 4, Baseline: 3, Available: 3, Detached: 1, Allowance: 1}, 1, 0},
+		"a sibling has failed since":   {Standing{Wanted: 4, Baseline: 4, Available: 3, Detached: 1, Allowance: 1}, 0, 0},
+		"scaled down meanwhile":        {Standing{Wanted: 1, Baseline: 4, Available: 1, Detached: 2, Allowance: 1}, 2, 0},
+		"the ReplicaSet has been gone": {Standing{Detached: 1}, 1, 0},
+	} {
+		evict, detach := c.Next()
+		NewWithT(t).Expect([]int{evict, detach}).To(Equal([]int{c.evict, c.detach}), name)
+	}
+}
+
+func replica() *corev1.Pod {
+	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
+		Labels: map[string]string{"app": "web", appsv1.DefaultDeploymentUniqueLabelKey: "abc"}, Annotations: map[string]string{},
+		OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "web-abc", UID: "set", Controller: new(true)}},
+	}}
+}
+
+func TestReattachUndoesDetach(t *testing.T) {
+	g, pod := NewWithT(t), replica()
+	for range 2 {
+		Detach(pod, &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Name: "web", UID: "deployment"}}, "run")
+	}
+	g.Expect(pod.Labels).To(Equal(map[string]string{"app": "web", v1alpha1.DetachedLabel: "run"}))
+	g.Expect(pod.OwnerReferences).To(ConsistOf(And(HaveField("Name", "web"), HaveField("Controller", BeNil()))))
+	g.Expect(ReplicaSetOf(pod).Name).To(Equal("web-abc"))
+	Reattach(pod)
+	g.Expect(pod).To(Equal(replica()))
+}
+
+func TestObstacles(t *testing.T) {
+	rolling := func(maxSurge intstr.IntOrString) client.Object {
+		return &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Strategy: appsv1.DeploymentStrategy{RollingUpdate: &appsv1.RollingUpdateDeployment{MaxSurge: &maxSurge}}}}
+	}
+	claim := func(mode corev1.PersistentVolumeAccessMode) client.Object {
+		return &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Name: string(mode)}, Spec: corev1.PersistentVolumeClaimSpec{AccessModes: []corev1.PersistentVolumeAccessMode{mode}}}
+	}
+	mounting := func(mode corev1.PersistentVolumeAccessMode) *corev1.Pod {
+		pod := replica()
+		pod.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: string(mode)}}}}
+		return pod
+	}
+	protected, usual := replica(), rolling(intstr.FromString("25%"))
+	protected.Annotations[karpv1.DoNotDisruptAnnotationKey] = "true"
+	reader := fake.NewClientBuilder().WithObjects(claim(corev1.ReadWriteOnce), claim(corev1.ReadWriteMany)).Build()
+	for want, c := range map[string]struct {
+		owner client.Object
+		pod   *corev1.Pod
+	}{
+		"":                             {usual, mounting(corev1.ReadWriteMany)},
+		"it is not a Deployment":       {&appsv1.StatefulSet{}, replica()},
+		"its strategy allows no surge": {rolling(intstr.FromInt32(0)), replica()},
+		"its pods have karpenter.sh/do-not-disrupt":      {usual, protected},
+		"its volume data attaches to one node at a time": {usual, mounting(corev1.ReadWriteOnce)},
+	} {
+		NewWithT(t).Expect(Obstacle(t.Context(), reader, clock.RealClock{}, c.owner, c.pod)).To(Equal(want))
+	}
+}
