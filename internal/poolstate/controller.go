@@ -121,6 +121,7 @@ func (c *Controller) observe(ctx context.Context, pool *karpv1.NodePool) (observ
 	}
 	now := c.Clock.Now()
 	o := observation{now: now, policy: policy, verdict: policy.At(pool, now), outlook: policy.Outlook(pool, now), nodes: int32(len(claims))}
+	o.warnings = policy.WarningsFor(pool)
 	if origin := poolrun.OriginFor(o.verdict); origin != "" {
 		runs, err := poolrun.List(ctx, c.Client, pool, origin)
 		if err != nil {

@@ -23,6 +23,8 @@ type observation struct {
 	verdict settings.Verdict
 	outlook settings.Outlook
 	nodes   int32
+	// warnings are the policy's, and those about the pool's spec.
+	warnings []settings.Problem
 	// run is the pool's own disable or decommission, if one is under way.
 	run *v1alpha1.NodeRetirement
 	// guard is the DeletionGuarded condition, for a drain-first pool.
@@ -43,7 +45,7 @@ func report(previous v1alpha1.PoolStateStatus, o observation) v1alpha1.PoolState
 	}
 	status.Executions = record(status.Executions, action, o)
 	status.Message = message(status, o)
-	setCondition(&status, v1alpha1.ConditionSettingsValid, settingsCondition(o.policy), o.now)
+	setCondition(&status, v1alpha1.ConditionSettingsValid, settingsCondition(o.policy, o.warnings), o.now)
 	setCondition(&status, v1alpha1.ConditionMaintenance, maintenanceCondition(o.policy), o.now)
 	setCondition(&status, v1alpha1.ConditionDeletionGuarded, o.guard, o.now)
 	return status
@@ -127,13 +129,13 @@ func runMessage(run *v1alpha1.NodeRetirement) string {
 	return run.Status.Message
 }
 
-func settingsCondition(policy *settings.Policy) *metav1.Condition {
+func settingsCondition(policy *settings.Policy, warnings []settings.Problem) *metav1.Condition {
 	const most = 10
 	switch {
 	case len(policy.Problems) > 0:
 		return &metav1.Condition{Status: metav1.ConditionFalse, Reason: "InvalidSettings", Message: describe(policy.Problems, most)}
-	case len(policy.Warnings) > 0:
-		return &metav1.Condition{Status: metav1.ConditionTrue, Reason: reasonWarnings, Message: describe(policy.Warnings, most)}
+	case len(warnings) > 0:
+		return &metav1.Condition{Status: metav1.ConditionTrue, Reason: reasonWarnings, Message: describe(warnings, most)}
 	default:
 		return &metav1.Condition{Status: metav1.ConditionTrue, Reason: "Valid"}
 	}

@@ -16,7 +16,8 @@ import (
 )
 
 // Decorate makes a provider refuse to launch for a closed pool. That catches the NodeClaim that was created while its
-// pool was open and is launched, or retried, afterwards.
+// pool was open and is launched, or retried, afterwards. With enableDiversityInstanceType, it also tries a spot launch
+// without its pool's dominant instance types first.
 //
 // List and GetSupportedNodeClasses are never filtered: providers terminate the instances that those leave out.
 func Decorate(provider cloudprovider.CloudProvider, cache client.Reader, store *livesettings.Store) cloudprovider.CloudProvider {
@@ -42,6 +43,11 @@ func (d decorator) Create(ctx context.Context, claim *karpv1.NodeClaim) (*karpv1
 		if !verdict.Open() && verdict.State != settings.Deleting {
 			// On this kind of error Karpenter deletes the NodeClaim. One left waiting would stall all provisioning.
 			return nil, cloudprovider.NewInsufficientCapacityError(fmt.Errorf("nodepool %s is closed (%s)", pool.Name, verdict.Cause))
+		}
+		if diverse := d.diversify(ctx, pool, claim); diverse != nil {
+			if created, err := d.CloudProvider.Create(ctx, diverse); !cloudprovider.IsInsufficientCapacityError(err) {
+				return created, err
+			}
 		}
 	}
 	return d.CloudProvider.Create(ctx, claim)

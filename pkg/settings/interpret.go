@@ -20,6 +20,7 @@ func interpret(texts layer) *Policy {
 	r.readOverride()
 	r.readRetirement()
 	r.readDisruption()
+	r.readPlacement()
 	for _, s := range allSettings {
 		if value, ok := texts[s]; ok {
 			r.policy.Effective = append(r.policy.Effective, value)

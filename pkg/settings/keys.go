@@ -41,8 +41,10 @@ var (
 	cooldown        = annotated(v1alpha1.DisruptionCooldownAnnotation, setting{clusterKey: "disruptionCooldown", fallback: "0s"})
 	cooldownExempt  = annotated(v1alpha1.CooldownExemptAnnotation, setting{})
 	victimOrder     = annotated(v1alpha1.VictimOrderAnnotation, setting{clusterKey: "victimOrder", clearable: true})
+	dedicatedTo     = annotated(v1alpha1.DedicatedToAnnotation, setting{})
 	maintenance     = &setting{name: "maintenance", clusterKey: "maintenanceEnabled", fallback: "false"}
 	diskMonitor     = &setting{name: "disk-monitor", clusterKey: "enableDiskMonitor"}
+	diversity       = &setting{name: "diversity-instancetype", clusterKey: "enableDiversityInstanceType"}
 	// scheduleError holds why the schedules list gives a pool no usable entry. It is stored like a setting, so that
 	// the pool's schedule stays invalid while the ConfigMap is unreadable.
 	scheduleError = &setting{name: "schedule-error"}
@@ -51,6 +53,7 @@ var (
 	allSettings = []*setting{
 		disableCron, enableCron, timezone, disabledDates, scheduleError, overrideState, overrideUntil, decommission,
 		drainFirst, batchSize, forceDrainAfter, surge, cooldown, cooldownExempt, victimOrder, maintenance, diskMonitor,
+		dedicatedTo, diversity,
 	}
 )
 

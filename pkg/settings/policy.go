@@ -49,6 +49,10 @@ type Policy struct {
 	VictimOrder []v1alpha1.OrderKey
 	// Maintenance is also true while maintenanceEnabled is invalid, since maintenance removes nothing.
 	Maintenance bool
+	// DedicatedTo lists the namespaces whose pods belong on this pool. It is empty if unset or invalid.
+	DedicatedTo []string
+	// DiverseLaunches makes a spot launch avoid the instance types that dominate the pool.
+	DiverseLaunches bool
 
 	// BadOrder is set while the victim order is invalid.
 	BadOrder bool

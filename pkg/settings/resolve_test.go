@@ -165,6 +165,10 @@ var samples = map[*setting][]string{
 	cooldownExempt:  {"Empty", "Full"},
 	victimOrder:     {"name_asc", "oldest"},
 	maintenance:     {"true", "false", "ture"},
+	dedicatedTo:     {"payments, ledger", "team-*"},
+	diversity:       {"true", "ture"},
+	surge:           {"true", "ture"},
+	diskMonitor:     {"true", "ture"},
 }
 
 func drawTexts(t *rapid.T, key func(*setting) string) map[string]string {
@@ -208,7 +212,7 @@ func TestStoredSettingsGiveTheSamePolicy(t *testing.T) {
 		}
 		live := Resolve(pool, drawCluster(t))
 		stored := ResolveStored(pool, live.Effective, errors.New("unreadable"))
-		stored.Problems = append([]Problem(nil), stored.Problems[1:]...)
+		stored.Problems, stored.Stored = append([]Problem(nil), stored.Problems[1:]...), false
 		NewWithT(t).Expect(stored).To(Equal(live))
 	})
 }

@@ -16,11 +16,27 @@ const (
 	DisruptionCooldownAnnotation = Group + "/disruption-cooldown"
 	CooldownExemptAnnotation     = Group + "/cooldown-exempt"
 	VictimOrderAnnotation        = Group + "/victim-order"
+	DedicatedToAnnotation        = Group + "/dedicated-to"
 )
 
 // RebalanceableKey is a label or an annotation of a Deployment, a StatefulSet or a pod. "false" keeps the pod's node out
 // of a rebalance.
 const RebalanceableKey = Group + "/rebalanceable"
+
+// Labels or annotations of a Deployment, a StatefulSet or a pod. docs/placement.md describes each.
+const (
+	SpotFriendlyKey = Group + "/spot-friendly"
+	MinNonSpotKey   = Group + "/min-nonspot"
+	DiversityKey    = Group + "/diversity-instancetype"
+)
+
+// Marks that the placement webhook writes on a pod.
+const (
+	// OwnAffinityAnnotation holds, as JSON, the required node affinity that the pod had before it was narrowed.
+	OwnAffinityAnnotation = Group + "/own-affinity"
+	// AdmissionAnnotation holds the UID of the admission request in which the pod was given a place in its floor.
+	AdmissionAnnotation = Group + "/admission"
+)
 
 // Marks that the controller writes.
 const (
