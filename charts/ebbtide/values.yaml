@@ -29,6 +29,11 @@ ebbtide:
     enabled: false
     labels: {grafana_dashboard: "1"}
     namespace: ""
+  placement:
+    # Installs a pod webhook that keeps replicas off spot and sends pods to dedicated pools. See docs/placement.md.
+    enabled: false
+    # The API server must be able to reach the controller's pods on this port.
+    port: 9443
   upstreamCRDs:
     # Installs those of Karpenter's and the provider's CRDs that the cluster lacks. "helm template" cannot see the
     # cluster and renders them all, so turn this off there if something else manages them.

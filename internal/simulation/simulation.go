@@ -35,6 +35,9 @@ const timeout = time.Minute
 
 // Simulator plans and launches with a Provisioner of its own.
 type Simulator struct {
+	// Recreate, if set, edits copies of pods that are about to move into what admission will make of their replacements.
+	Recreate func(context.Context, []*corev1.Pod) error
+
 	client      client.Client
 	cluster     *state.Cluster
 	provisioner *provisioning.Provisioner
@@ -90,6 +93,7 @@ func (s *Simulator) Run(ctx context.Context, providerIDs sets.Set[string], premi
 	if err != nil {
 		return Plan{}, fmt.Errorf("listing pending pods, %w", err)
 	}
+	pending := len(pods)
 	plan := Plan{Misfits: map[types.UID]error{}, Unlaunched: sets.New[types.UID]()}
 	targets := slices.Clone(premises.Assumed)
 	ours, settled, moving := sets.New[types.UID](), sets.New[types.UID](), sets.New[types.UID]()
@@ -119,6 +123,11 @@ func (s *Simulator) Run(ctx context.Context, providerIDs sets.Set[string], premi
 	}
 	if len(moving) == 0 {
 		return plan, nil
+	}
+	if s.Recreate != nil {
+		if err := s.Recreate(ctx, pods[pending:]); err != nil {
+			return Plan{}, fmt.Errorf("foreseeing replacement pods, %w", err)
+		}
 	}
 	results, err := s.solve(ctx, pods, targets, moving)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -97,18 +98,25 @@ func Name(owner client.Object, pod *corev1.Pod) string {
 // Values returns what the object, which may be nil, gives an ebbtide.dev/ key: as a label or as an annotation, under
 // either prefix.
 func Values(obj metav1.Object, key string) []string {
+	return lo.Map(entries(obj, key), func(e entry, _ int) string { return e.value })
+}
+
+// entry is a value, with the key as its author wrote it.
+type entry struct{ key, value string }
+
+func entries(obj metav1.Object, key string) []entry {
 	if obj == nil {
 		return nil
 	}
-	var values []string
+	var found []entry
 	for _, k := range []string{key, migrationPrefix + strings.TrimPrefix(key, v1alpha1.Group)} {
 		for _, m := range []map[string]string{obj.GetAnnotations(), obj.GetLabels()} {
 			if value := strings.TrimSpace(m[k]); value != "" {
-				values = append(values, value)
+				found = append(found, entry{k, value})
 			}
 		}
 	}
-	return values
+	return found
 }
 
 // OptOut says what keeps the pod out of a rebalance, or "" if nothing does. A value that cannot be read counts as

@@ -33,6 +33,7 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/pkg/decommission"
 	"github.com/ebbtide-k8s/ebbtide/pkg/disruption"
 	"github.com/ebbtide-k8s/ebbtide/pkg/nodepoolschedule"
+	"github.com/ebbtide-k8s/ebbtide/pkg/placement"
 	"github.com/ebbtide-k8s/ebbtide/pkg/rebalance"
 	"github.com/ebbtide-k8s/ebbtide/pkg/retirement"
 	"github.com/ebbtide-k8s/ebbtide/pkg/takeover"
@@ -130,7 +131,7 @@ func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 		unmanaged.Groups = &takeover.Groups{Cloud: o.NodeGroups, Cache: p.Client, Live: o.GetAPIReader(), Clock: o.Clock}
 		groups = unmanaged.Groups
 	}
-	return []controller.Controller{
+	return append(o.placement(ctx, simulator, recorder),
 		unmanaged,
 		&rebalance.PolicyController{Client: fresh.NewClient(p.Client), Clock: o.clock, Settings: o.settings, Recorder: recorder},
 		&rebalance.DiskMonitor{Client: fresh.NewClient(p.Client), Clock: o.clock, Provider: p.Provider, Settings: o.settings, Recorder: recorder},
@@ -150,6 +151,24 @@ func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 			Hooks: hooks.Runner{Writer: p.Client, Live: o.GetAPIReader(), Clock: o.clock, Namespace: optionsFrom(ctx).hooksNamespace},
 			Self:  client.ObjectKey{Namespace: optionsFrom(ctx).systemNamespace, Name: optionsFrom(ctx).podName},
 		}),
+	)
+}
+
+// placement returns nothing unless it is enabled. Otherwise it also has the simulator foresee what the webhook does.
+func (o *Operator) placement(ctx context.Context, simulator *simulation.Simulator, recorder events.Recorder) []controller.Controller {
+	opts, kube := optionsFrom(ctx), o.GetClient()
+	if !opts.placement {
+		return nil
+	}
+	placer := placement.NewPlacer(kube, o.settings, opts.systemNamespace)
+	simulator.Recreate = placer.Recreate
+	certificates := &placement.Certificates{Live: o.GetAPIReader(), Writer: kube, Clock: o.Clock, Namespace: opts.systemNamespace}
+	return []controller.Controller{
+		&placement.Webhook{Placer: placer, Certificates: certificates, Recorder: recorder, Host: opts.bindAddress, Port: opts.placementPort},
+		&placement.Repair{
+			Placer: placer, Certificates: certificates, Client: kube, Simulator: simulator, Recorder: recorder,
+			Clock: o.clock, StockClock: o.Clock,
+		},
 	}
 }
 

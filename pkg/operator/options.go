@@ -3,6 +3,7 @@ package operator
 import (
 	"context"
 	"fmt"
+	"math"
 	"net/netip"
 	"os"
 
@@ -21,6 +22,8 @@ type options struct {
 	podName            string
 	hooksNamespace     string
 	terminateUnmanaged bool
+	placement          bool
+	placementPort      int
 }
 
 type optionsKey struct{}
@@ -28,7 +31,7 @@ type optionsKey struct{}
 func (o *options) AddFlags(fs *coreoptions.FlagSet) {
 	hostname, _ := os.Hostname() // Without one, no pod is taken for the controller's own.
 	fs.StringVar(&o.bindAddress, "bind-address", env.WithDefaultString("BIND_ADDRESS", ""),
-		"The IP address that the metrics and health endpoints listen on. Empty means every interface.")
+		"The IP address that the metrics, health and webhook endpoints listen on. Empty means every interface.")
 	fs.StringVar(&o.systemNamespace, "system-namespace", env.WithDefaultString("SYSTEM_NAMESPACE", ""),
 		"The namespace of the controller's pod and of the ebbtide-settings ConfigMap. Empty means kube-system.")
 	fs.StringVar(&o.podName, "pod-name", env.WithDefaultString("POD_NAME", hostname),
@@ -37,6 +40,10 @@ func (o *options) AddFlags(fs *coreoptions.FlagSet) {
 		"The namespace of the CronJobs that NodeRetirements may name as hooks. Empty turns hooks off.")
 	fs.BoolVarWithEnv(&o.terminateUnmanaged, "terminate-unmanaged-nodes", "TERMINATE_UNMANAGED_NODES", false,
 		"Let a NodeRetirement remove the machines of the cloud's own node groups.")
+	fs.BoolVarWithEnv(&o.placement, "enable-placement", "ENABLE_PLACEMENT", false,
+		"Serve the placement webhook and run its repair loop.")
+	fs.IntVar(&o.placementPort, "placement-port", env.WithDefaultInt("PLACEMENT_PORT", 9443),
+		"The port that the placement webhook listens on.")
 }
 
 // Parse runs after Karpenter's own options have parsed the command line.
@@ -46,6 +53,9 @@ func (o *options) Parse(*coreoptions.FlagSet, ...string) error {
 	}
 	if _, err := netip.ParseAddr(o.bindAddress); o.bindAddress != "" && err != nil {
 		return fmt.Errorf("invalid BIND_ADDRESS %q, use an IP address with no port, such as 127.0.0.1", o.bindAddress)
+	}
+	if o.placement && (o.placementPort < 1 || o.placementPort > math.MaxUint16) {
+		return fmt.Errorf("invalid PLACEMENT_PORT %d, use a port from 1 to 65535", o.placementPort)
 	}
 	return nil
 }

@@ -47,9 +47,10 @@ var _ = BeforeSuite(func() {
 // allFeatures is the chart's values under "ebbtide" that turn on every right.
 func allFeatures() map[string]any {
 	return map[string]any{
-		"surge":    map[string]any{"enabled": true},
-		"hooks":    map[string]any{"namespace": metav1.NamespaceDefault},
-		"takeover": map[string]any{"terminate": true},
+		"surge":     map[string]any{"enabled": true},
+		"hooks":     map[string]any{"namespace": metav1.NamespaceDefault},
+		"placement": map[string]any{"enabled": true},
+		"takeover":  map[string]any{"terminate": true},
 	}
 }
 

@@ -51,6 +51,8 @@ one entry could lose both, and two that differ can fail it. So both entries stay
   "METRICS_PORT" .Values.controller.metrics.port
   "HEALTH_PROBE_PORT" .Values.controller.healthProbe.port
   "TERMINATE_UNMANAGED_NODES" (include "ebbtide.terminate" .)
+  "ENABLE_PLACEMENT" (include "ebbtide.placement" .)
+  "PLACEMENT_PORT" (include "ebbtide.placementPort" .)
   "HOOKS_NAMESPACE" (include "ebbtide.hooksNamespace" .) }}
 {{- if ne $cloud "kwok" }}
   {{- $all = merge $all (dict

@@ -27,8 +27,16 @@
 {{ if has (((.Values.ebbtide).takeover).terminate | toString | trim | lower) (list "true" "yes" "on" "1") }}true{{ end }}
 {{- end }}
 
+{{- define "ebbtide.placement" -}}
+{{ if has (((.Values.ebbtide).placement).enabled | toString | trim | lower) (list "true" "yes" "on" "1") }}true{{ end }}
+{{- end }}
+
 {{- define "ebbtide.upstreamCRDs" -}}
 {{ if not (has (((.Values.ebbtide).upstreamCRDs).enabled | toString | trim | lower) (list "false" "no" "off" "0")) }}on{{ end }}
+{{- end }}
+
+{{- define "ebbtide.placementPort" -}}
+{{ if include "ebbtide.placement" . }}{{ .Values.ebbtide.placement.port | default 9443 }}{{ end }}
 {{- end }}
 
 {{- define "ebbtide.hooksNamespace" -}}
@@ -37,7 +45,7 @@
 
 {{/* The cluster settings. As in the controller, a key may be spelled in any case, and with "-" or "_". */}}
 {{- define "ebbtide.settings" -}}
-{{- $chartKeys := list "image" "surge" "hooks" "takeover" "upstreamCRDs" "alerts" "dashboard" }}
+{{- $chartKeys := list "image" "surge" "hooks" "takeover" "placement" "upstreamCRDs" "alerts" "dashboard" }}
 {{- $settingKeys := list "timezone" "victimOrder" "disruptionCooldown" "enableNodePoolDecommission" "maintenanceEnabled"
   "enableDiskMonitor" "enableDiversityInstanceType" "awsSpotAllocationStrategy" "schedules" }}
 {{- $spellings := dict }}

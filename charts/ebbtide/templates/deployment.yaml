@@ -29,6 +29,9 @@ spec:
           ports:
             - {name: http-metrics, containerPort: {{ $c.metrics.port }}, protocol: TCP}
             - {name: http, containerPort: {{ $c.healthProbe.port }}, protocol: TCP}
+            {{- with include "ebbtide.placementPort" . }}
+            - {name: placement, containerPort: {{ . }}, protocol: TCP}
+            {{- end }}
           readinessProbe:
             httpGet: {port: http, path: /readyz}
             initialDelaySeconds: 5

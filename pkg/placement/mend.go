@@ -1,0 +1,163 @@
+package placement
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/eviction"
+	"github.com/ebbtide-k8s/ebbtide/internal/protection"
+	"github.com/ebbtide-k8s/ebbtide/internal/simulation"
+	"github.com/ebbtide-k8s/ebbtide/internal/workload"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+	"github.com/ebbtide-k8s/ebbtide/pkg/settings"
+)
+
+// maxSimulations bounds one attempt. Replicas mostly fit the same places, but a volume can tie one to its zone.
+const maxSimulations = 3
+
+// move is a replica that may be evicted, and where its replacement would go.
+type move struct {
+	pod  *corev1.Pod
+	plan simulation.Plan
+}
+
+// mend takes the next step: it launches the room for one replica, waits for that room, or evicts the replica.
+func (r *Repair) mend(ctx context.Context, s survey, b breach, pace *backoff) error {
+	publish := func(eventType, reason, what string) {
+		r.Recorder.Publish(event(referenceTo(s.owner), eventType, reason, b.summary+": "+what))
+	}
+	now := r.Clock.Now()
+	if s.unsettled(r.StockClock.Now()) || !pace.due(b.gap, now) || !r.Simulator.Synced(ctx) {
+		return nil
+	}
+	if hold, err := r.hold(ctx); hold != "" || err != nil {
+		if err == nil {
+			publish(corev1.EventTypeWarning, reasonBlocked, hold)
+		}
+		return err
+	}
+	m, obstacle, err := r.choose(ctx, b)
+	switch {
+	case err != nil:
+		return err
+	case obstacle != "":
+		pace.attempted(b.gap, now)
+		publish(corev1.EventTypeWarning, reasonBlocked, obstacle)
+	case len(m.plan.Launches) > 0 && pace.launched:
+		pace.launched = false // The node never came, or other pods took it.
+	case len(m.plan.Launches) > 0:
+		pace.attempted(b.gap, now)
+		if err := r.Simulator.Provision(ctx, m.plan, "placement"); err != nil {
+			return err
+		}
+		pace.launched = true
+		publish(corev1.EventTypeNormal, reasonRepair, "launched a node for the replacement of pod "+m.pod.Name)
+	case len(m.plan.Booting) > 0:
+		r.Simulator.Nominate(ctx, m.plan)
+	default:
+		r.Simulator.Nominate(ctx, m.plan)
+		// A simulation takes time, in which maintenance may have begun.
+		if hold, err := r.hold(ctx); hold != "" || err != nil {
+			return err
+		}
+		pace.attempted(b.gap, now)
+		evicted, err := eviction.Try(ctx, r.Client, m.pod)
+		if evicted {
+			publish(corev1.EventTypeNormal, reasonRepair, "evicted pod "+m.pod.Name)
+		}
+		return err
+	}
+	return nil
+}
+
+// hold says what stops every repair, or "" if nothing does.
+func (r *Repair) hold(ctx context.Context) (string, error) {
+	// A pool with no settings of its own has the cluster's.
+	cluster, err := r.Placer.settings.Policy(ctx, &karpv1.NodePool{})
+	switch {
+	case err != nil:
+		return "", err
+	case cluster.Maintenance:
+		return "maintenance is on", nil
+	case cluster.Stored:
+		return "the ConfigMap " + settings.ConfigMapName + " is unreadable, so maintenance may be on", nil
+	case !r.Certificates.trusted.Load():
+		return "the webhook is not set up, so a replacement would not be placed; see the controller's log", nil
+	}
+	return "", nil
+}
+
+// choose returns the first candidate that can move, or else the first obstacle.
+func (r *Repair) choose(ctx context.Context, b breach) (m move, obstacle string, err error) {
+	tally, err := protection.Read(ctx, r.Client, r.StockClock)
+	if err != nil {
+		return move{}, "", err
+	}
+	simulations := 0
+	for _, candidate := range b.candidates {
+		why, err := r.protects(ctx, tally, candidate)
+		if err == nil && why == "" {
+			simulations++
+			m, why, err = r.simulate(ctx, candidate.Pod, b.crowded)
+		}
+		if err != nil || why == "" {
+			return m, "", err
+		}
+		if obstacle = cmp.Or(obstacle, why); simulations == maxSimulations {
+			break
+		}
+	}
+	return move{}, cmp.Or(obstacle, "no replica's replacement would do better"), nil
+}
+
+// protects says what forbids this replica's eviction, or "" if nothing does.
+func (r *Repair) protects(ctx context.Context, tally *protection.Tally, candidate replica) (string, error) {
+	if why, err := workload.NewOwners(r.Client).OptOut(ctx, candidate.Pod); why != "" || err != nil {
+		return why, err
+	}
+	if blockers := tally.Check(candidate.node, []*corev1.Pod{candidate.Pod}, protection.Anywhere); len(blockers) > 0 {
+		return fmt.Sprintf("pod %s stays because %s", candidate.Name, blockers[0].Message), nil
+	}
+	node := candidate.node
+	switch {
+	case node == nil:
+		return "", nil
+	case node.Labels[v1alpha1.RetirementLabel] != "" || !node.DeletionTimestamp.IsZero() ||
+		slices.ContainsFunc(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == karpv1.DisruptedTaintKey }):
+		return fmt.Sprintf("pod %s will move anyway, since its node is leaving", candidate.Name), nil
+	}
+	pool := &karpv1.NodePool{}
+	if err := r.Client.Get(ctx, client.ObjectKey{Name: node.Labels[karpv1.NodePoolLabelKey]}, pool); err != nil {
+		return "", client.IgnoreNotFound(err)
+	}
+	verdict, err := r.Placer.settings.Verdict(ctx, pool)
+	if verdict.State == settings.Held {
+		return fmt.Sprintf("pod %s stays because NodePool %s is held", candidate.Name, pool.Name), nil
+	}
+	return "", err
+}
+
+// simulate plans the replacement that the webhook would admit. With a crowded type, its preference has to be met.
+func (r *Repair) simulate(ctx context.Context, pod *corev1.Pod, crowded string) (move, string, error) {
+	next := pod.DeepCopy()
+	if err := r.Placer.Recreate(ctx, []*corev1.Pod{next}); err != nil {
+		return move{}, "", err
+	}
+	switch {
+	case crowded == "" && !pinned(next):
+		return move{}, fmt.Sprintf("the replacement of pod %s would not be kept off spot; check its node selection", pod.Name), nil
+	case crowded != "" && !otherThan(crowded).apply(next):
+		return move{}, fmt.Sprintf("pod %s allows no other instance type", pod.Name), nil
+	}
+	plan, err := r.Simulator.Move(ctx, next)
+	if misfit := plan.Misfits[pod.UID]; misfit != nil {
+		return move{}, fmt.Sprintf("the replacement of pod %s would fit nowhere: %s", pod.Name, misfit.Error()), nil
+	}
+	return move{pod: pod, plan: plan}, "", err
+}

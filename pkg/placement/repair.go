@@ -1,0 +1,126 @@
+package placement
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/clock"
+	controllerruntime "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/karpenter/pkg/events"
+	"sigs.k8s.io/karpenter/pkg/operator/injection"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/fresh"
+	"github.com/ebbtide-k8s/ebbtide/internal/requeue"
+	"github.com/ebbtide-k8s/ebbtide/internal/simulation"
+	"github.com/ebbtide-k8s/ebbtide/internal/workload"
+)
+
+// How often a workload with a policy is looked at, besides whenever it or its status changes.
+const (
+	brokenPeriod = 3 * time.Second
+	soundPeriod  = time.Minute
+)
+
+// Repair restores the policy of Deployments and StatefulSets whose pods the webhook missed.
+type Repair struct {
+	Placer       *Placer
+	Certificates *Certificates
+	Client       client.Client
+	Simulator    *simulation.Simulator
+	Recorder     events.Recorder
+	Clock        clock.WithTicker
+	// StockClock is the one to compare with the API server's timestamps.
+	StockClock clock.Clock
+
+	// backoffs needs no lock: there is one worker.
+	backoffs map[reconcile.Request]*backoff
+}
+
+// Name implements controller.Controller.
+func (r *Repair) Name() string { return "ebbtide.placement.repair" }
+
+// Register implements controller.Controller. A request's name is kind/name.
+func (r *Repair) Register(_ context.Context, m manager.Manager) error {
+	r.backoffs = map[reconcile.Request]*backoff{}
+	withPolicy := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, owner client.Object) []reconcile.Request {
+		if policy := workload.Declared(owner); r.Placer.exempt(owner.GetNamespace()) || !policy.Asks() && len(policy.Problems) == 0 {
+			return nil
+		}
+		return []reconcile.Request{{NamespacedName: client.ObjectKey{Namespace: owner.GetNamespace(), Name: workload.SpecOf(owner).Kind + "/" + owner.GetName()}}}
+	})
+	return controllerruntime.NewControllerManagedBy(m).Named(r.Name()).WithOptions(requeue.Options(r.Clock)).
+		Watches(&appsv1.Deployment{}, withPolicy).Watches(&appsv1.StatefulSet{}, withPolicy).Complete(r)
+}
+
+// Reconcile takes at most one step for one workload.
+func (r *Repair) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	ctx = injection.WithControllerName(ctx, r.Name())
+	s, err := r.survey(ctx, req)
+	if err != nil {
+		return reconcile.Result{}, err
+	}
+	if len(s.policy.Problems) > 0 {
+		r.Recorder.Publish(event(referenceTo(s.owner), corev1.EventTypeWarning, reasonInvalid, strings.Join(s.policy.Problems, "; ")))
+	}
+	if !s.policy.Asks() {
+		delete(r.backoffs, req)
+		return reconcile.Result{}, nil
+	}
+	if r.backoffs[req] == nil {
+		r.backoffs[req] = &backoff{}
+	}
+	period, err := soundPeriod, r.setCosts(ctx, s.uncosted())
+	if b := s.breach(); b.gap > 0 {
+		period, err = brokenPeriod, errors.Join(err, r.mend(ctx, s, b, r.backoffs[req]))
+	}
+	if err != nil {
+		return requeue.OnError(err)
+	}
+	return reconcile.Result{RequeueAfter: period}, nil
+}
+
+// survey has no policy if the workload has gone or is going.
+func (r *Repair) survey(ctx context.Context, req reconcile.Request) (survey, error) {
+	kind, name, _ := strings.Cut(req.Name, "/")
+	var owner client.Object = &appsv1.StatefulSet{}
+	if kind == "Deployment" {
+		owner = &appsv1.Deployment{}
+	}
+	if err := r.Client.Get(ctx, client.ObjectKey{Namespace: req.Namespace, Name: name}, owner); err != nil || !owner.GetDeletionTimestamp().IsZero() {
+		return survey{}, client.IgnoreNotFound(err)
+	}
+	s := survey{setting: setting{owner: owner, policy: workload.Declared(owner)}}
+	pods, err := workload.NewOwners(r.Client).Pods(ctx, owner)
+	if err != nil {
+		return s, err
+	}
+	for _, pod := range pods {
+		node, err := r.Placer.node(ctx, pod.Spec.NodeName)
+		if err != nil {
+			return s, err
+		}
+		s.replicas = append(s.replicas, replica{Pod: pod, node: node})
+	}
+	return s, nil
+}
+
+func (r *Repair) setCosts(ctx context.Context, pods []*corev1.Pod) error {
+	for _, pod := range pods {
+		costed := pod.DeepCopy()
+		metav1.SetMetaDataAnnotation(&costed.ObjectMeta, corev1.PodDeletionCost, floorCost)
+		if err := r.Client.Patch(ctx, costed, fresh.Locked(pod)); err != nil {
+			return fmt.Errorf("setting the deletion cost of pod %s, %w", pod.Name, err)
+		}
+	}
+	return nil
+}
