@@ -66,6 +66,7 @@ func addTools(s *mcp.Server, r *report.Reader) {
 			func(ctx context.Context, _ Paging) (report.List[report.Policy], error) { return r.Policies(ctx) }))
 	add(s, r, "list_runs", "NodeRetirements, running and finished, the oldest first.",
 		paged(func(run report.Run) string { return text.Instant(run.CreatedAt) + run.Name }, t.runs))
+	addWorkloads(s, r)
 	add(s, r, "list_plans", "Stored dry runs: their batches, likely replacements, blockers and cost.",
 		paged(func(p report.Plan) string { return p.Name },
 			func(ctx context.Context, _ Paging) (report.List[report.Plan], error) { return r.Plans(ctx) }))
