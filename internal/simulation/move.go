@@ -3,6 +3,7 @@ package simulation
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -13,7 +14,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/operator/logging"
 )
 
-// Move simulates one running pod, given as its replacement will be, while every node stays. Pending pods compete for
+// Move simulates one pod, given as its replacement will be, while every node stays. Pending pods compete for
 // the same room. The cluster state must be synced.
 func (s *Simulator) Move(ctx context.Context, pod *corev1.Pod) (Plan, error) {
 	ctx, cancel := context.WithTimeout(log.IntoContext(ctx, logging.NopLogger), timeout)
@@ -32,6 +33,7 @@ func (s *Simulator) Move(ctx context.Context, pod *corev1.Pod) (Plan, error) {
 	if err != nil {
 		return Plan{}, fmt.Errorf("listing pending pods, %w", err)
 	}
+	pods = slices.DeleteFunc(pods, func(pending *corev1.Pod) bool { return pending.UID == pod.UID })
 	results, err := s.solve(ctx, append(pods, pod), targets, sets.New(pod.UID))
 	if err != nil {
 		return Plan{}, err

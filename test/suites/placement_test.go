@@ -151,6 +151,7 @@ var _ = Describe("Placement", func() {
 		eventuallySplit("db", 1, 2)
 		Expect(reread(barePod("db-0")).Spec.NodeName).NotTo(Equal("spot"))
 		Expect(seen.evictions("web") + seen.evictions("few") + seen.evictions("db")).To(BeZero())
+		Expect(plugin("workloads")).To(containing("default/web 2 8 0 2 min-nonspot 2", "default/few 3 0 0 1 min-nonspot 5", "default/db 1 2"))
 		for _, node := range nodesOf("mixed") {
 			Expect(node.Labels).NotTo(Or(HaveKey(pools.EKSCapacityLabel), HaveKey(pools.AKSPriorityLabel)))
 		}
@@ -308,6 +309,18 @@ var _ = Describe("Placement", func() {
 		Expect(replacement.object.Labels).To(HaveKeyWithValue(v1alpha1.ReplacementLabel, "roll"), "the run did not plan this node")
 		Expect(podsOf("web")).To(ContainElement(HaveField("Annotations", HaveKey(v1alpha1.AdmissionAnnotation))))
 	}, Entry("by eviction", false), Entry("by surge", true))
+})
+
+var _ = Describe("enableDiversityInstanceType", func() {
+	It("has a spot launch avoid the pool's dominant type, for one that is a little dearer", func() {
+		controller.start()
+		const near, dear = "s-2x-amd64-linux", "m-2x-amd64-linux"
+		fill(nodePool("pool", eitherCapacity, requiring(corev1.LabelInstanceTypeStable, defaultInstanceType, near, dear)), 2)
+		setSettings("enableDiversityInstanceType: true")
+		Eventually(stateOf).WithArguments("pool").Should(HaveField("Settings", ContainElement(HaveField("Name", "diversity-instancetype"))))
+		scale(deployment("web", 0), 3)
+		Eventually(spread).WithArguments("web", byLabel(corev1.LabelInstanceTypeStable)).Should(Equal(map[string]int{defaultInstanceType: 2, near: 1}))
+	})
 })
 
 func nodeTaints(name string) []string {
