@@ -32,7 +32,8 @@ func add[In, Out any](s *mcp.Server, r *report.Reader, name, description string,
 	mcp.AddTool(s, tool, func(ctx context.Context, _ *mcp.CallToolRequest, in In) (*mcp.CallToolResult, any, error) {
 		out, err := read(ctx, in)
 		if err != nil {
-			return &mcp.CallToolResult{IsError: true}, failure{Meta: r.Begin(), Error: report.Advice(err)}, nil
+			reply := failure{Meta: r.Begin(), Error: report.Advice(err)}
+			return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: reply.Error}}, StructuredContent: reply}, nil, nil
 		}
 		return nil, out, nil
 	})
