@@ -49,7 +49,8 @@ func run() error {
 		return err
 	}
 	defer cluster.Stop()
-	controller, err := cluster.StartController(ctx, environment.ControllerOptions{Binary: binary})
+	// The plugin tells from the leader's Lease that the controller is alive.
+	controller, err := cluster.StartController(ctx, environment.ControllerOptions{Binary: binary, Env: map[string]string{"DISABLE_LEADER_ELECTION": "false"}})
 	if err != nil {
 		return err
 	}

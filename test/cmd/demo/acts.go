@@ -27,12 +27,12 @@ func scheduleAct(s *stage) []step {
 	var morning time.Time
 	return []step{
 		s.title("Act 1: a pool turns off at night and comes back in the morning"),
-		s.apply("nodeclass.yaml", "office-hours.yaml"),
+		s.apply("examples/nodeclass.yaml", "examples/office-hours.yaml"),
 		s.await("the controller to see the pool", summaryOf(pool), func(v view) (bool, error) { return v.phases[pool] != "", nil }),
 		s.ebbtide("schedule", pool),
 		s.narrate("Whatever the time is in Berlin, an override turns the pool on for a start."),
 		s.ebbtide("enable", pool),
-		s.apply("workload.yaml"),
+		s.apply("examples/workload.yaml"),
 		s.await("the pool to fill", summaryOf(pool), serving(pool)),
 		func(ctx context.Context) error {
 			// The night has already begun, which saves a wait, and lasts long enough for the drain.
@@ -62,14 +62,14 @@ func decommissionAct(s *stage) []step {
 	return []step{
 		s.title("Act 2: a deleted pool hands its pods over before its nodes go"),
 		s.narrate("Without drain-first, deleting a pool evicts every pod at once, as on stock Karpenter."),
-		s.apply("drain-first.yaml"),
+		s.apply("charts/ebbtide/files/drain-first-policy.yaml", "examples/drain-first.yaml"),
 		s.kubectl("delete", "nodepool", "office-hours"),
 		s.await("the pods to reach the new pool", summaryOf("blue"), func(v view) (bool, error) {
 			ok, err := serving("blue")(v)
 			return ok && v.nodes["office-hours"] == 0, err
 		}),
 		s.narrate("Pool blue is drain-first, so deleting it moves two nodes at a time, each after its replacement is ready."),
-		s.apply("paced.yaml"),
+		s.apply("examples/paced.yaml"),
 		s.await("pool green", summaryOf("blue", "green"), func(v view) (bool, error) { return v.phases["green"] != "", nil }),
 		s.kubectl("delete", "nodepool", "blue", "--wait=false"),
 		s.await("the drain to begin", summaryOf("blue", "green"), func(v view) (bool, error) { return v.nodes["green"] > 0, nil }),

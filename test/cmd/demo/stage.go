@@ -50,7 +50,7 @@ func (s *stage) narrate(text string) step {
 	}
 }
 
-// apply applies files from examples/.
+// apply applies files of the repository.
 func (s *stage) apply(files ...string) step {
 	return func(ctx context.Context) error {
 		root, err := environment.RepositoryRoot()
@@ -58,13 +58,13 @@ func (s *stage) apply(files ...string) step {
 			return err
 		}
 		for _, file := range files {
-			manifest, err := os.ReadFile(filepath.Join(root, "examples", file))
+			manifest, err := os.ReadFile(filepath.Join(root, file))
 			if err != nil {
 				return err
 			}
-			fmt.Println("       $ kubectl apply -f examples/" + file)
+			fmt.Println("       $ kubectl apply -f " + file)
 			if err := s.cluster.Apply(ctx, manifest); err != nil {
-				return fmt.Errorf("applying examples/%s, %w", file, err)
+				return fmt.Errorf("applying %s, %w", file, err)
 			}
 		}
 		return nil
