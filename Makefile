@@ -15,7 +15,7 @@ REGISTRY :=
 VERSION := $(shell awk '$$1 == "appVersion:" { print $$2 }' charts/ebbtide/Chart.yaml)
 
 .DEFAULT_GOAL := help
-.PHONY: help tools build generate verify test test-unit test-suites conformance image demo cluster
+.PHONY: help tools build generate verify test test-unit test-suites bench soak race conformance image demo cluster
 # Steps share .tools and bin, and each already uses every core.
 .NOTPARALLEL:
 
@@ -42,6 +42,17 @@ test-unit: tools build ## Run the tests outside test/suites
 
 test-suites: tools build ## Run test/suites on PROCS clusters; FOCUS=regex picks specs
 	go run github.com/onsi/ginkgo/v2/ginkgo --procs=$(PROCS) --keep-going $${FOCUS:+"--focus=$$FOCUS"} ./test/suites/...
+
+bench: tools build ## Measure stock Karpenter and Ebbtide side by side; SCENARIO picks one
+	bin/bench $${SCENARIO:+"-scenario=$$SCENARIO"}
+
+soak: tools build ## Run the chaos suite for 30 minutes; SEED repeats a run
+	go test ./test/chaos -run TestSoak -v -timeout 1h -soak 30m $${SEED:+"-seed=$$SEED"}
+
+race: tools build ## Run the unit tests and one suite under the race detector, which needs a C compiler
+	CGO_ENABLED=1 go test -race $$(go list ./pkg/... ./internal/... | grep -v 'cloudprovider/a')
+	CGO_ENABLED=1 go build -race -buildvcs=false -o bin/ ./test/cmd/ebbtide-rigged
+	go run github.com/onsi/ginkgo/v2/ginkgo --procs=3 --keep-going "--focus=$${FOCUS:-A decommission}" ./test/suites/...
 
 conformance: tools build ## Run Karpenter's regression suite on stock and on Ebbtide; takes FOCUS, and flags in ARGS
 	bin/conformance $${FOCUS:+"-focus=$$FOCUS"} $(ARGS)

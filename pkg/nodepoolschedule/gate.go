@@ -15,12 +15,14 @@ import (
 
 // Gate returns the client to give a Karpenter Provisioner. Through it a closed pool is not listed, so it is neither a
 // source of capacity nor a topology domain, and a NodeClaim of a pool that has closed since cannot be created.
-func Gate(kube client.Client, store *livesettings.Store) client.Client {
-	return gate{Client: kube, settings: store}
+// That last check reads through live, since a cache can lag far behind after a stall or an outage.
+func Gate(kube client.Client, live client.Reader, store *livesettings.Store) client.Client {
+	return gate{Client: kube, live: live, settings: store}
 }
 
 type gate struct {
 	client.Client
+	live     client.Reader
 	settings *livesettings.Store
 }
 
@@ -49,7 +51,7 @@ func (g gate) List(ctx context.Context, list client.ObjectList, opts ...client.L
 func (g gate) Create(ctx context.Context, obj client.Object, opts ...client.CreateOption) error {
 	if claim, ok := obj.(*karpv1.NodeClaim); ok {
 		pool := &karpv1.NodePool{}
-		if err := g.Get(ctx, client.ObjectKey{Name: pools.NameOf(claim)}, pool); err != nil {
+		if err := g.live.Get(ctx, client.ObjectKey{Name: pools.NameOf(claim)}, pool); err != nil {
 			return fmt.Errorf("getting nodepool, %w", err)
 		}
 		verdict, err := g.settings.Verdict(ctx, pool)

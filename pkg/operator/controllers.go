@@ -84,7 +84,7 @@ func (o *Operator) newParts(ctx context.Context, provider cloudprovider.CloudPro
 			Cluster: state.NewCluster(o.Clock, kube, provider),
 			Cost:    cost.NewClusterCost(ctx, provider, kube),
 		},
-		gated:       surge.Hide(nodepoolschedule.Gate(kube, o.settings)),
+		gated:       surge.Hide(nodepoolschedule.Gate(kube, o.GetAPIReader(), o.settings)),
 		batchClock:  nodepoolschedule.NewBatchClock(o.Clock, coreoptions.FromContext(ctx).BatchMaxDuration),
 		devices:     deviceallocation.NewController(kube),
 		virtualPods: virtualpods.NewVirtualPodCache(kube),
@@ -121,7 +121,7 @@ func (o *Operator) standIns(p parts) []controller.Controller {
 func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 	recorder, progress := o.recorder("ebbtide"), o.recorder("ebbtide-progress")
 	executorClient := fresh.NewClient(p.Client)
-	simulator := simulation.New(surge.Hide(nodepoolschedule.Gate(executorClient, o.settings)), p.Provider, p.Cluster,
+	simulator := simulation.New(surge.Hide(nodepoolschedule.Gate(executorClient, o.GetAPIReader(), o.settings)), p.Provider, p.Cluster,
 		func(kube client.Client, provider cloudprovider.CloudProvider) *provisioning.Provisioner {
 			return provisioning.NewProvisioner(kube, simulation.Silent{}, provider, p.Cluster, o.Clock, p.devices, p.virtualPods)
 		})

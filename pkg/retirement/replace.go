@@ -55,7 +55,8 @@ func (p *pass) replace(ctx context.Context) error {
 }
 
 func (p *pass) inBatch(n *node) bool {
-	return p.run.Status.Batch != nil && slices.Contains(p.run.Status.Batch.NodeClaims, n.claim.Name)
+	_, member := slices.BinarySearch(lo.FromPtr(p.run.Status.Batch).NodeClaims, n.claim.Name)
+	return member
 }
 
 // markBatch has Karpenter keep room for the batch's pods. That comes after the launch, or its provisioner would launch
@@ -114,7 +115,7 @@ func (p *pass) nextBatch(ctx context.Context) error {
 		p.wait = wait{v1alpha1.RetirementCoolingDown, "another batch came first"}
 		return err
 	}
-	p.run.Status.Batch = &v1alpha1.RetirementBatch{StartedAt: *p.timestamp(), NodeClaims: claimNames(members)}
+	p.run.Status.Batch = &v1alpha1.RetirementBatch{StartedAt: *p.timestamp(), NodeClaims: slices.Sorted(slices.Values(claimNames(members)))}
 	p.wait = wait{v1alpha1.RetirementLaunching, "preparing a batch of " + text.Count(len(members), "node")}
 	if err := p.save(ctx); err != nil {
 		return err

@@ -119,7 +119,7 @@ func TestFeaturesGrantOnlyTheirOwnRights(t *testing.T) {
 	g.Expect(diff(plain, with(`{surge: {enabled: "Yes"}}`))).To(ConsistOf(
 		"+ClusterRole/karpenter-ebbtide may patch /pods []",
 		"+ClusterRole/karpenter-cleanup may patch /pods []",
-		"+ClusterRole/karpenter-cleanup may get apps/replicasets []",
+		"+ClusterRole/karpenter-cleanup may get /pods []",
 	))
 	hooks := diff(plain, with(`{hooks: {namespace: jobs}}`))
 	g.Expect(hooks).To(ContainElement(HaveSuffix(`.env[HOOKS_NAMESPACE].value="jobs"`)))

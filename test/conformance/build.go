@@ -33,6 +33,16 @@ func (b builder) suite(ctx context.Context) (suite, error) {
 	return suite{binary}, b.overlaid(ctx, "test/suites/regression", "regression/loopback_test.go", binary, "test", "-c", "-vet=off")
 }
 
+// BuildStock compiles stock Karpenter's kwok controller into dir, listening on loopback only, and returns its path.
+func BuildStock(ctx context.Context, dir string) (string, error) {
+	b, err := newBuilder(ctx, dir)
+	if err != nil {
+		return "", err
+	}
+	in, err := b.installation(ctx, Stock)
+	return in.controller, err
+}
+
 // installation is what a side brings to a cluster.
 type installation struct {
 	controller string

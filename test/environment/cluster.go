@@ -44,7 +44,7 @@ type Cluster struct {
 	Dir string
 
 	temporaryDir bool
-	// controlPlane does not change once Start has returned.
+	// controlPlane changes, once Start has returned, only in RestartAPIServer.
 	controlPlane []*Process
 
 	mu        sync.Mutex

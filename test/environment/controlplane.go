@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -110,15 +111,32 @@ func (c *Cluster) startAPIServer(ctx context.Context, etcdURL string) error {
 	); err != nil {
 		return err
 	}
-	httpClient, err := rest.HTTPClientFor(c.Config)
-	if err != nil {
-		return err
-	}
-	if err := await(ctx, "kube-apiserver", c.controlPlane, httpOK(httpClient, c.Config.Host+"/readyz")); err != nil {
+	if err := c.awaitAPIServer(ctx); err != nil {
 		return err
 	}
 	c.Client, err = client.NewWithWatch(c.Config, client.Options{})
 	return err
+}
+
+// RestartAPIServer kills the API server, starts it again and waits until it is ready. Call it from one goroutine only.
+func (c *Cluster) RestartAPIServer(ctx context.Context) error {
+	i := slices.IndexFunc(c.controlPlane, func(p *Process) bool { return p.name == "kube-apiserver" })
+	old := c.controlPlane[i]
+	old.Kill()
+	process, err := c.launch(old.cmd.Path, old.cmd.Args[1:], old.cmd.Env)
+	if err != nil {
+		return err
+	}
+	c.controlPlane[i] = process
+	return c.awaitAPIServer(ctx)
+}
+
+func (c *Cluster) awaitAPIServer(ctx context.Context) error {
+	httpClient, err := rest.HTTPClientFor(c.Config)
+	if err != nil {
+		return err
+	}
+	return await(ctx, "kube-apiserver", c.controlPlane, httpOK(httpClient, c.Config.Host+"/readyz"))
 }
 
 func (c *Cluster) startControllerManager() error {

@@ -14,12 +14,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
-	provisioningscheduling "sigs.k8s.io/karpenter/pkg/controllers/provisioning/scheduling"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/fresh"
 	"github.com/ebbtide-k8s/ebbtide/internal/pools"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 	"github.com/ebbtide-k8s/ebbtide/pkg/settings"
+	"github.com/ebbtide-k8s/ebbtide/test/fixture"
 )
 
 func create(objects ...client.Object) {
@@ -95,11 +95,10 @@ func launch(pool string, opts ...poolOption) *karpv1.NodeClaim {
 	GinkgoHelper()
 	owner := &karpv1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: pool}}
 	Eventually(func() map[string]string { return reread(owner).Annotations }).Should(HaveKey(karpv1.NodePoolHashAnnotationKey))
-	for _, opt := range append(opts, withReplicas(1)) { // A static pool's template needs no list of instance types.
+	for _, opt := range opts {
 		opt(owner)
 	}
-	claim := provisioningscheduling.NewNodeClaimTemplate(owner).ToNodeClaim()
-	claim.Annotations[karpv1.NodePoolHashAnnotationKey] = owner.Annotations[karpv1.NodePoolHashAnnotationKey]
+	claim := fixture.NodeClaim(owner)
 	create(claim)
 	return claim
 }

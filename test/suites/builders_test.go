@@ -15,36 +15,20 @@ import (
 
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 	"github.com/ebbtide-k8s/ebbtide/test/environment"
+	"github.com/ebbtide-k8s/ebbtide/test/fixture"
 )
 
 // defaultInstanceType has 2 CPUs, of which 1900m are allocatable.
-const defaultInstanceType = "c-2x-amd64-linux"
+const defaultInstanceType = fixture.Small
 
-func nodeClass(name string) *kwokv1alpha1.KWOKNodeClass {
-	return &kwokv1alpha1.KWOKNodeClass{ObjectMeta: metav1.ObjectMeta{Name: name}}
-}
-
-// slowNodeClass is a class whose nodes take this long to register.
-func slowNodeClass(name string, boot time.Duration) *kwokv1alpha1.KWOKNodeClass {
-	class := nodeClass(name)
-	class.Spec.NodeRegistrationDelay = metav1.Duration{Duration: boot}
-	return class
-}
+func nodeClass(name string) *kwokv1alpha1.KWOKNodeClass { return fixture.NodeClass(name, 0) }
 
 type poolOption func(*karpv1.NodePool)
 
 // nodePool is a dynamic pool of on-demand 2-CPU nodes that never consolidates and has a budget of 100%.
 func nodePool(name string, opts ...poolOption) *karpv1.NodePool {
-	pool := &karpv1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: name}}
-	pool.Spec.Template.Spec.NodeClassRef = &karpv1.NodeClassReference{Group: "karpenter.kwok.sh", Kind: "KWOKNodeClass", Name: "default"}
-	pool.Spec.Template.Spec.ExpireAfter = karpv1.MustParseNillableDuration("Never")
-	pool.Spec.Disruption.ConsolidateAfter = karpv1.MustParseNillableDuration("Never")
-	defaults := []poolOption{
-		requiring(corev1.LabelInstanceTypeStable, defaultInstanceType),
-		requiring(karpv1.CapacityTypeLabelKey, karpv1.CapacityTypeOnDemand),
-		withBudget("100%"),
-	}
-	for _, opt := range append(defaults, opts...) {
+	pool := fixture.NodePool(name, defaultInstanceType, "100%")
+	for _, opt := range opts {
 		opt(pool)
 	}
 	return pool
@@ -97,11 +81,8 @@ type podOption func(*corev1.PodTemplateSpec)
 
 // podTemplate is a pod labelled app=name. It asks for one CPU, so a default node holds one such pod.
 func podTemplate(name string, opts ...podOption) corev1.PodTemplateSpec {
-	template := corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: map[string]string{"app": name}},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Name: "app", Image: "app"}}, TerminationGracePeriodSeconds: new(int64(1))},
-	}
-	for _, opt := range append([]podOption{requesting("1")}, opts...) {
+	template := fixture.Deployment(name, 1, "1").Spec.Template
+	for _, opt := range opts {
 		opt(&template)
 	}
 	return template
@@ -150,10 +131,9 @@ func appSelector(name string) *metav1.LabelSelector {
 }
 
 func deployment(name string, replicas int32, opts ...podOption) *appsv1.Deployment {
-	return &appsv1.Deployment{
-		ObjectMeta: inDefault(name),
-		Spec:       appsv1.DeploymentSpec{Replicas: &replicas, Selector: appSelector(name), Template: podTemplate(name, opts...)},
-	}
+	d := fixture.Deployment(name, replicas, "1")
+	d.Spec.Template = podTemplate(name, opts...)
+	return d
 }
 
 func barePod(name string, opts ...podOption) *corev1.Pod {

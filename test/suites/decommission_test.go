@@ -22,6 +22,7 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/internal/pools"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 	"github.com/ebbtide-k8s/ebbtide/test/environment"
+	"github.com/ebbtide-k8s/ebbtide/test/fixture"
 	"github.com/ebbtide-k8s/ebbtide/test/rig"
 )
 
@@ -60,7 +61,7 @@ var _ = Describe("Deleting a drain-first pool", func() {
 		controller.start()
 		eager := consolidating(karpv1.ConsolidationPolicyWhenEmptyOrUnderutilized)
 		old := nodePool("old", drainFirst, withBudget("20%"))
-		create(slowNodeClass("slow", 2*time.Second), old)
+		create(fixture.NodeClass("slow", 2*time.Second), old)
 		for range 20 {
 			launch("old")
 		}
@@ -169,7 +170,7 @@ var _ = Describe("A decommission", func() {
 	It("is cancelled by removing the annotation, and leaves no cordon and no replacement", func() {
 		controller.start()
 		fill(nodePool("old"), 2)
-		create(slowNodeClass("slow", time.Hour), nodePool("new", withClass("slow")))
+		create(fixture.NodeClass("slow", time.Hour), nodePool("new", withClass("slow")))
 		updatePool("old", decommissioned)
 		Eventually(claimsOf).WithArguments("new").Should(HaveLen(2))
 		Expect(cordonedNodes()).To(HaveLen(2))
@@ -247,7 +248,7 @@ var _ = Describe("A decommission", func() {
 	It("gives up on a replacement that never registers, and takes no node for it", func() {
 		controller.start()
 		fill(nodePool("old"), 1)
-		class := slowNodeClass("slow", time.Hour)
+		class := fixture.NodeClass("slow", time.Hour)
 		create(class, nodePool("new", withClass("slow")))
 		updatePool("old", decommissioned)
 		Eventually(ownRun).WithArguments("old").Should(HaveField("Batch.Replacements", HaveLen(1)))

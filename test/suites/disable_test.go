@@ -11,12 +11,13 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+	"github.com/ebbtide-k8s/ebbtide/test/fixture"
 )
 
 var _ = Describe("A disable", func() {
 	It("removes a busy node and a NodeClaim that has not registered, whatever the budget", func() {
 		controller.start()
-		create(slowNodeClass("slow", time.Hour))
+		create(fixture.NodeClass("slow", time.Hour))
 		fill(nodePool("dev", withBudget("0")), 1)
 		unregistered := launch("dev", withClass("slow"))
 		Eventually(func() string { return reread(unregistered).Status.ProviderID }).ShouldNot(BeEmpty())

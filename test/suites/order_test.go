@@ -14,9 +14,10 @@ import (
 
 	"github.com/ebbtide-k8s/ebbtide/internal/pools"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+	"github.com/ebbtide-k8s/ebbtide/test/fixture"
 )
 
-const largeInstanceType = "c-4x-amd64-linux"
+const largeInstanceType = fixture.Large
 
 var anySize = requiring(corev1.LabelInstanceTypeStable, defaultInstanceType, largeInstanceType)
 

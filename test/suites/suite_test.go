@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/ebbtide-k8s/ebbtide/internal/text"
 	"github.com/ebbtide-k8s/ebbtide/test/environment"
 )
 
@@ -74,6 +75,10 @@ var _ = BeforeEach(func() {
 		Expect(lo.FilterMap(controller.log(), func(line logLine, _ int) (string, bool) {
 			return line.raw, strings.Contains(line.raw, "is forbidden: User")
 		})).To(BeEmpty(), "the chart lacks a right")
+		for _, process := range controller.processes {
+			_, race, _ := strings.Cut(process.Logs(), "WARNING: DATA RACE")
+			Expect(text.Clip(race, 3900)).To(BeEmpty())
+		}
 	})
 	create(nodeClass("default"))
 })

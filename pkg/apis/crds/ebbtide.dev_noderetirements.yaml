@@ -444,8 +444,8 @@ spec:
                     format: int32
                     type: integer
                   nodeClaims:
-                    description: NodeClaims names its members. Only Replace mode lists
-                      them.
+                    description: NodeClaims names its members, sorted. Only Replace
+                      mode lists them.
                     items:
                       type: string
                     type: array

@@ -137,7 +137,7 @@ type RetirementBatch struct {
 	// SurgedAt is when it last detached or evicted a pod, in a surge.
 	// +optional
 	SurgedAt *metav1.Time `json:"surgedAt,omitempty"`
-	// NodeClaims names its members. Only Replace mode lists them.
+	// NodeClaims names its members, sorted. Only Replace mode lists them.
 	// +optional
 	NodeClaims []string `json:"nodeClaims,omitempty"`
 	// Replacements names the NodeClaims that it waits for.

@@ -1,0 +1,68 @@
+// Package bench owns the comparison of stock Karpenter and Ebbtide: the same scenarios, on fresh local clusters, one at
+// a time. It sees a cluster only through watches, and a controller only through its CPU and memory.
+package bench
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/text"
+	"github.com/ebbtide-k8s/ebbtide/test/conformance"
+	"github.com/ebbtide-k8s/ebbtide/test/environment"
+)
+
+type scenario struct {
+	name string
+	run  func(ctx context.Context, stock, ebbtide side) ([]figure, error)
+}
+
+// scenarios go from small clusters to large ones.
+var scenarios = []scenario{{"switch", switching}, {"delete", deletion}, {"replace", replacement}, {"idle", idleness}, {"scale", scale}}
+
+// Names lists the scenarios.
+func Names() []string { return lo.Map(scenarios, func(s scenario, _ int) string { return s.name }) }
+
+// Run measures the named scenario, or all if the name is empty. It fails if a target is missed.
+func Run(ctx context.Context, only string, out io.Writer) error {
+	if only != "" && !slices.Contains(Names(), only) {
+		return fmt.Errorf("there is no scenario %q: choose from %s", only, strings.Join(Names(), ", "))
+	}
+	dir, err := os.MkdirTemp("", "ebbtide-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	stock, ebbtide := side{name: "stock", stock: true}, side{name: "Ebbtide"}
+	if ebbtide.binary, err = environment.Binary("ebbtide-kwok"); err != nil {
+		return err
+	}
+	if stock.binary, err = conformance.BuildStock(ctx, dir); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, rowFormat, fmt.Sprintf("On %d cores", runtime.NumCPU()), "Stock", "Ebbtide", "Ratio", "Target")
+	missed := 0
+	for _, s := range scenarios {
+		if only != "" && s.name != only {
+			continue
+		}
+		figures, err := s.run(ctx, stock, ebbtide)
+		if err != nil {
+			return fmt.Errorf("running scenario %s, %w", s.name, err)
+		}
+		for _, f := range figures {
+			fmt.Fprint(out, f)
+			missed += one(!f.met())
+		}
+	}
+	if missed > 0 {
+		return fmt.Errorf("%s missed", text.Count(missed, "target"))
+	}
+	return nil
+}

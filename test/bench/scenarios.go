@@ -1,0 +1,190 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+	"github.com/ebbtide-k8s/ebbtide/test/fixture"
+)
+
+const (
+	boot     = 20 * time.Second
+	podStart = 10 * time.Second
+	// longestRoll cuts short a roll of 500 nodes, which would take stock a quarter of an hour. Rates need no more.
+	longestRoll = 4 * time.Minute
+	settle      = 30 * time.Second
+	idleWindow  = time.Minute
+)
+
+// outcome is one removal of a whole pool.
+type outcome struct {
+	counts
+	seconds, cpuSeconds float64
+}
+
+func (o outcome) perNode(total float64) float64 { return total / float64(o.removals) }
+
+// remove starts the removal of the pool's nodes, and waits until they have gone and their pods are back.
+func (t *trial) remove(l layout, limit time.Duration, start func()) outcome {
+	before, deadline := t.usage(), time.Now().Add(limit)
+	t.tally.restart(l.pods())
+	start()
+	took := t.await("the nodes to go", func(c counts) bool {
+		return (c.removals >= l.nodes && c.ready >= l.pods()) || time.Now().After(deadline)
+	})
+	return outcome{counts: t.tally.read(), seconds: took.Seconds(), cpuSeconds: t.usage().CPUSeconds - before.CPUSeconds}
+}
+
+// roll replaces every node: stock by drift, and Ebbtide by a NodeRetirement.
+func (t *trial) roll(pool *karpv1.NodePool, l layout, limit time.Duration) outcome {
+	return t.remove(l, limit, func() {
+		if t.stock {
+			t.patch(pool, `{"spec":{"template":{"metadata":{"labels":{"generation":"2"}}}}}`)
+		} else {
+			t.create(&v1alpha1.NodeRetirement{ObjectMeta: metav1.ObjectMeta{Name: "roll"}, Spec: v1alpha1.NodeRetirementSpec{Scope: v1alpha1.Scope{NodePoolName: pool.Name}}})
+		}
+	})
+}
+
+func deletion(ctx context.Context, stock, ebbtide side) ([]figure, error) {
+	l := layout{nodes: 20, instanceType: fixture.Small, boot: boot, podStart: podStart}
+	script := func(surge bool) func(*trial) outcome {
+		return func(t *trial) outcome {
+			pool := t.fill(l)
+			t.annotate(pool, v1alpha1.DrainFirstAnnotation, "true")
+			t.annotate(pool, v1alpha1.SurgeAnnotation, strconv.FormatBool(surge))
+			t.create(fixture.NodePool("successor", l.instanceType, "20%"))
+			t.rest(5 * time.Second)
+			return t.remove(l, patience, func() { t.do(func() error { return t.cluster.Client.Delete(t.ctx, pool) }) })
+		}
+	}
+	theirs, err1 := play(ctx, stock, script(false))
+	ours, err2 := play(ctx, ebbtide, script(false))
+	surged, err3 := play(ctx, ebbtide, script(true))
+	return []figure{
+		compared("Delete a pool of 20: pod-seconds lost", theirs.lost, ours.lost, atMost(0.35)),
+		alone("  as a multiple of one start-up a pod", ours.lost/(float64(l.pods())*podStart.Seconds()), atMost(1.2)),
+		alone("  pod-seconds lost with surge", surged.lost, atMost(0)),
+		compared("  seconds", theirs.seconds, ours.seconds, target{}),
+	}, errors.Join(err1, err2, err3)
+}
+
+func replacement(ctx context.Context, stock, ebbtide side) ([]figure, error) {
+	l := layout{nodes: 20, instanceType: fixture.Large, boot: boot, podStart: podStart}
+	script := func(t *trial) outcome { return t.roll(t.fill(l), l, patience) }
+	theirs, err1 := play(ctx, stock, script)
+	ours, err2 := play(ctx, ebbtide, script)
+	evictions := compared("  evictions a pod", float64(theirs.evictions)/float64(l.pods()), float64(ours.evictions)/float64(l.pods()), atMost(1))
+	evictions.absolute = true
+	return []figure{compared("Replace 20 half-full nodes: seconds", theirs.seconds, ours.seconds, atMost(0.75)), evictions}, errors.Join(err1, err2)
+}
+
+// idling is a controller with nothing to do.
+type idling struct {
+	cpuSeconds, mebibytes float64
+	writes                int
+}
+
+// idle restarts the controller, so that what filling the cluster left in its heap does not count.
+func (t *trial) idle() idling {
+	t.restartController()
+	t.rest(settle)
+	before := t.usage()
+	t.tally.restart(0)
+	t.rest(idleWindow)
+	after := t.usage()
+	return idling{cpuSeconds: after.CPUSeconds - before.CPUSeconds, mebibytes: after.ResidentBytes / (1 << 20), writes: t.tally.read().ownWrites}
+}
+
+// scheduledPools are open all day but for one minute, half a day away.
+func scheduledPools() []client.Object {
+	away := time.Now().UTC().Add(12 * time.Hour).Hour()
+	return lo.Times(100, func(i int) client.Object {
+		pool := fixture.NodePool(fmt.Sprint("scheduled-", i), fixture.Small, "20%")
+		pool.Annotations = map[string]string{v1alpha1.DisableCronAnnotation: fmt.Sprintf("0 %d * * *", away), v1alpha1.EnableCronAnnotation: fmt.Sprintf("1 %d * * *", away)}
+		return pool
+	})
+}
+
+func idleness(ctx context.Context, stock, ebbtide side) ([]figure, error) {
+	script := func(t *trial) []idling {
+		t.fill(layout{nodes: 500, instanceType: fixture.Small})
+		plain := t.idle()
+		t.create(scheduledPools()...)
+		t.rest(settle / 3)
+		return []idling{plain, t.idle()}
+	}
+	theirs, err1 := play(ctx, stock, script)
+	ours, err2 := play(ctx, ebbtide, script)
+	if err := errors.Join(err1, err2); err != nil {
+		return nil, err
+	}
+	var figures []figure
+	for i, name := range []string{"Idle at 500 nodes", "The same with 100 scheduled pools"} {
+		figures = append(figures,
+			compared(name+": CPU-seconds a minute", theirs[i].cpuSeconds, ours[i].cpuSeconds, atMost(1.05)),
+			compared("  resident MiB", theirs[i].mebibytes, ours[i].mebibytes, atMost(1.05)),
+			alone("  Ebbtide's API writes", float64(ours[i].writes), atMost(0)))
+	}
+	return figures, nil
+}
+
+func scale(ctx context.Context, stock, ebbtide side) ([]figure, error) {
+	script := func(nodes int) func(*trial) outcome {
+		l := layout{nodes: nodes, instanceType: fixture.Small}
+		return func(t *trial) outcome { return t.roll(t.fill(l), l, longestRoll) }
+	}
+	small, err1 := play(ctx, ebbtide, script(50))
+	ours, err2 := play(ctx, ebbtide, script(500))
+	theirs, err3 := play(ctx, stock, script(500))
+	rate := func(o outcome) float64 { return 60 * float64(o.removals) / o.seconds }
+	return []figure{
+		compared("Replace 500 nodes: nodes a minute", rate(theirs), rate(ours), atLeast(4)),
+		compared("  controller CPU-seconds a node", theirs.perNode(theirs.cpuSeconds), ours.perNode(ours.cpuSeconds), atMost(0.25)),
+		alone("From 50 nodes to 500: growth of CPU a node", ours.perNode(ours.cpuSeconds)/small.perNode(small.cpuSeconds), atMost(1.5)),
+		alone("  growth of Ebbtide's API writes a node", ours.perNode(float64(ours.ownWrites))/small.perNode(float64(small.ownWrites)), atMost(1.5)),
+	}, errors.Join(err1, err2, err3)
+}
+
+// switching turns a pool off and on three times, and reports the slowest of each.
+func switching(ctx context.Context, _, ebbtide side) ([]figure, error) {
+	var figures []figure
+	for _, kind := range []string{"dynamic", "static"} {
+		measured, err := play(ctx, ebbtide, func(t *trial) []figure {
+			const nodes = 10
+			pool := fixture.NodePool(poolName, fixture.Small, "20%")
+			if kind == "static" {
+				pool.Spec.Replicas = new(int64(nodes))
+			}
+			t.create(pool, fixture.Deployment("web", podsPerNode*nodes, "600m"))
+			var off, on time.Duration
+			for range 3 {
+				t.await("the pods", func(c counts) bool { return c.ready == podsPerNode*nodes && c.initialized == nodes })
+				t.tally.restart(0)
+				t.annotate(pool, v1alpha1.OverrideAnnotation, "disabled")
+				off = max(off, t.await("a node to be taken", func(c counts) bool { return c.takes > 0 }))
+				t.await("the pool to empty", func(c counts) bool { return c.removals == nodes })
+				t.annotate(pool, v1alpha1.OverrideAnnotation, "enabled")
+				on = max(on, t.await("a launch", func(c counts) bool { return c.launches > 0 }))
+			}
+			return []figure{
+				alone("A "+kind+" pool: seconds from enable to first NodeClaim", on.Seconds(), atMost(3)),
+				alone("  seconds from disable to first taken node", off.Seconds(), atMost(3)),
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+		figures = append(figures, measured...)
+	}
+	return figures, nil
+}

@@ -1,0 +1,115 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	nodeutils "sigs.k8s.io/karpenter/pkg/utils/node"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/internal/protection"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+	"github.com/ebbtide-k8s/ebbtide/test/environment"
+)
+
+// counts is what the watches have shown so far.
+type counts struct {
+	ready, initialized int
+	evictions          int
+	// lost is the pod-seconds for which fewer than the wanted pods were Ready.
+	lost float64
+	// launches, takes and removals count NodeClaims as they are created, begin to go, and have gone.
+	launches, takes, removals int
+	// ownWrites counts the changes to Ebbtide's kinds, to its marks, and its launches and takes.
+	ownWrites int
+	// unreadyNodes counts the nodes that stopped being Ready, which kwok's do only on a saturated machine.
+	unreadyNodes int
+}
+
+// tally counts as changes arrive.
+type tally struct {
+	mu sync.Mutex
+	counts
+	wanted  int
+	accrued time.Time
+}
+
+func (t *tally) change(do func()) counts {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	now := time.Now()
+	t.lost += float64(max(t.wanted-t.ready, 0)) * now.Sub(t.accrued).Seconds()
+	t.accrued = now
+	do()
+	return t.counts
+}
+
+func (t *tally) read() counts { return t.change(func() {}) }
+
+// restart forgets all but how things stand, and from now on expects this many pods.
+func (t *tally) restart(wanted int) {
+	t.change(func() {
+		t.counts, t.wanted = counts{ready: t.ready, initialized: t.initialized, unreadyNodes: t.unreadyNodes}, wanted
+	})
+}
+
+func one(is bool) int { return lo.Ternary(is, 1, 0) }
+
+func (t *tally) follow(ctx context.Context, c *environment.Cluster) error {
+	return errors.Join(
+		environment.Watch(ctx, c, t.pod), environment.Watch(ctx, c, t.claim), environment.Watch(ctx, c, t.node),
+		environment.Watch(ctx, c, func(_, _ *v1alpha1.PoolState) { t.change(func() { t.ownWrites++ }) }),
+		environment.Watch(ctx, c, func(_, _ *v1alpha1.NodeRetirement) { t.change(func() { t.ownWrites++ }) }),
+		environment.Watch(ctx, c, func(_, after *corev1.Event) {
+			t.change(func() { t.ownWrites += one(after != nil && strings.HasPrefix(after.Source.Component, "ebbtide")) })
+		}))
+}
+
+func (t *tally) pod(before, after *corev1.Pod) {
+	present := func(pod *corev1.Pod) bool { return pod != nil && pod.DeletionTimestamp.IsZero() }
+	serving := func(pod *corev1.Pod) bool { return present(pod) && protection.Ready(pod) }
+	t.change(func() {
+		t.ready += one(serving(after)) - one(serving(before))
+		t.evictions += one(present(before) && before.Spec.NodeName != "" && !present(after))
+	})
+}
+
+func (t *tally) claim(before, after *karpv1.NodeClaim) {
+	present := func(claim *karpv1.NodeClaim) bool { return claim != nil && claim.DeletionTimestamp.IsZero() }
+	serving := func(claim *karpv1.NodeClaim) bool {
+		return present(claim) && pools.Is(claim, karpv1.ConditionTypeInitialized)
+	}
+	t.change(func() {
+		taken := present(before) && !present(after)
+		t.initialized += one(serving(after)) - one(serving(before))
+		t.launches, t.takes, t.removals = t.launches+one(before == nil), t.takes+one(taken), t.removals+one(after == nil)
+		if after != nil {
+			t.ownWrites += one(marks(lo.FromPtr(before).ObjectMeta) != marks(after.ObjectMeta) || (taken && marks(after.ObjectMeta) != ""))
+		}
+	})
+}
+
+func (t *tally) node(before, after *corev1.Node) {
+	if before == nil || after == nil {
+		return
+	}
+	ready := func(node *corev1.Node) bool {
+		return nodeutils.GetCondition(node, corev1.NodeReady).Status == corev1.ConditionTrue
+	}
+	t.change(func() {
+		t.unreadyNodes += one(ready(before) && !ready(after))
+		t.ownWrites += one(marks(before.ObjectMeta) != marks(after.ObjectMeta))
+	})
+}
+
+func marks(object metav1.ObjectMeta) string {
+	return object.Labels[v1alpha1.RetirementLabel] + object.Labels[v1alpha1.ReplacementLabel] +
+		object.Annotations[v1alpha1.CordonedAnnotation] + object.Annotations[v1alpha1.BlockedSinceAnnotation]
+}

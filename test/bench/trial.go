@@ -1,0 +1,152 @@
+package bench
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ebbtide-k8s/ebbtide/test/environment"
+	"github.com/ebbtide-k8s/ebbtide/test/fixture"
+)
+
+const (
+	patience = 15 * time.Minute
+	// fillStep is how many nodes start at once while a cluster fills.
+	fillStep    = 100
+	podsPerNode = 3
+	poolName    = "measured"
+)
+
+// side is a controller under test.
+type side struct {
+	name, binary string
+	stock        bool
+}
+
+// trial is one controller on a fresh cluster. After a step has failed, the later ones do nothing.
+type trial struct {
+	side
+	ctx        context.Context
+	cluster    *environment.Cluster
+	controller *environment.Process
+	tally      tally
+	err        error
+}
+
+// play runs a script against one side.
+func play[T any](ctx context.Context, s side, script func(*trial) T) (result T, err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	t := &trial{side: s, ctx: ctx}
+	if t.cluster, err = environment.Start(ctx, environment.Options{}); err != nil {
+		return result, err
+	}
+	defer t.cluster.Stop()
+	defer cancel()
+	t.do(func() error { return t.tally.follow(ctx, t.cluster) })
+	t.create(fixture.NodeClass("default", 0))
+	t.restartController()
+	result = script(t)
+	if unready := t.tally.read().unreadyNodes; unready > 0 {
+		return result, fmt.Errorf("%d nodes became NotReady under %s, so the machine is saturated and the figures are void: stop other work", unready, s.name)
+	}
+	if t.err != nil {
+		return result, fmt.Errorf("measuring %s, %w", s.name, t.err)
+	}
+	return result, nil
+}
+
+func (t *trial) do(step func() error) {
+	if t.err == nil {
+		t.err = step()
+	}
+}
+
+func (t *trial) restartController() {
+	t.do(func() (err error) {
+		if t.controller != nil {
+			t.controller.Kill()
+		}
+		t.controller, err = t.cluster.StartController(t.ctx, environment.ControllerOptions{Binary: t.binary})
+		return err
+	})
+}
+
+func (t *trial) create(objects ...client.Object) {
+	for _, obj := range objects {
+		t.do(func() error { return t.cluster.Client.Create(t.ctx, obj) })
+	}
+}
+
+func (t *trial) patch(obj client.Object, format string, args ...any) {
+	t.do(func() error {
+		return t.cluster.Client.Patch(t.ctx, obj, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...)))
+	})
+}
+
+func (t *trial) annotate(pool *karpv1.NodePool, key, value string) {
+	t.patch(pool, `{"metadata":{"annotations":{%q:%q}}}`, key, value)
+}
+
+// await returns how long it took for the counts to pass.
+func (t *trial) await(what string, passes func(counts) bool) time.Duration {
+	began := time.Now()
+	t.do(func() error {
+		if err := wait.PollUntilContextTimeout(t.ctx, 20*time.Millisecond, patience, true, func(context.Context) (bool, error) {
+			return passes(t.tally.read()), nil
+		}); err != nil {
+			return fmt.Errorf("waiting for %s at %+v, %w; %s", what, t.tally.read(), err, t.controller.LogTail())
+		}
+		return nil
+	})
+	return time.Since(began)
+}
+
+func (t *trial) rest(d time.Duration) {
+	end := time.Now().Add(d)
+	t.await("time to pass", func(counts) bool { return time.Now().After(end) })
+}
+
+func (t *trial) usage() (u environment.Usage) {
+	t.do(func() (err error) {
+		u, err = t.controller.Usage(t.ctx)
+		return err
+	})
+	return u
+}
+
+// layout is a pool with a budget of 20%, and three pods of 600m on each node.
+type layout struct {
+	nodes        int
+	instanceType string
+	// boot and podStart apply once the pool is full.
+	boot, podStart time.Duration
+}
+
+func (l layout) pods() int { return podsPerNode * l.nodes }
+
+// fill lays the pool out, and starts the count afresh.
+func (t *trial) fill(l layout) *karpv1.NodePool {
+	pool := fixture.NodePool(poolName, l.instanceType, "20%")
+	t.create(pool)
+	t.await("the pool's hash", func(counts) bool {
+		return t.cluster.Client.Get(t.ctx, client.ObjectKeyFromObject(pool), pool) == nil && pool.Annotations[karpv1.NodePoolHashAnnotationKey] != ""
+	})
+	for launched := 1; launched <= l.nodes && t.err == nil; launched++ {
+		if t.create(fixture.NodeClaim(pool)); launched%fillStep == 0 || launched == l.nodes {
+			t.await("the nodes", func(c counts) bool { return c.initialized >= launched })
+		}
+	}
+	web := fixture.Deployment("web", int32(l.pods()), "600m")
+	web.Spec.Template.Annotations = map[string]string{environment.PodReadyDelayAnnotation: l.podStart.String()}
+	t.create(web)
+	t.await("the pods", func(c counts) bool { return c.ready == l.pods() })
+	t.patch(fixture.NodeClass("default", 0), `{"spec":{"nodeRegistrationDelay":%q}}`, l.boot)
+	t.tally.restart(l.pods())
+	return pool
+}

@@ -1,0 +1,159 @@
+package chaos
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"syscall"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+// pastTheLease is longer than the 15 seconds for which a leader's lease holds.
+const pastTheLease = 20 * time.Second
+
+// move is an order or a fault. The seed fixes the sequence of moves, though not what they meet.
+type move struct {
+	name string
+	make func(*world)
+}
+
+// pick returns a random item. It draws the same amount from the source whatever the number of items.
+func pick[T any](w *world, items []T) (T, bool) {
+	draw := w.random.Uint32()
+	if len(items) == 0 {
+		return lo.Empty[T](), false
+	}
+	return items[int(draw>>1)%len(items)], true
+}
+
+func (w *world) anyPool() string { return lo.Must(pick(w, poolNames)) }
+
+func (w *world) coin() bool { return w.random.IntN(2) == 0 }
+
+var orders = []move{
+	{"disable", func(w *world) { w.steer(w.anyPool(), true, map[string]any{v1alpha1.OverrideAnnotation: "disabled"}) }},
+	{"decommission", func(w *world) {
+		w.steer(w.anyPool(), true, map[string]any{v1alpha1.DecommissionAnnotation: "true", v1alpha1.SurgeAnnotation: strconv.FormatBool(w.coin())})
+	}},
+	{"enable", func(w *world) { w.steer(w.anyPool(), false, nil) }},
+	{"enable all", func(w *world) {
+		for _, name := range poolNames {
+			w.steer(name, false, nil)
+		}
+	}},
+	{"rebalance", func(w *world) { w.rebalance(false) }},
+	{"surge", func(w *world) { w.rebalance(true) }},
+	{"cancel", func(w *world) {
+		if run, ok := pick(w, w.activeRuns()); ok {
+			w.cancel(&run)
+		}
+	}},
+}
+
+// lightFaults leave the leader's process alive.
+var lightFaults = []move{
+	{"conflicts", func(w *world) { w.inject(conflict) }},
+	{"429s", func(w *world) { w.inject(throttle) }},
+	{"timeouts", func(w *world) { w.inject(lostAnswer) }},
+	{"fail launches", func(w *world) {
+		// Karpenter answers a lack of capacity by deleting the NodeClaim.
+		for end := time.Now().Add(3 * time.Second); time.Now().Before(end); time.Sleep(300 * time.Millisecond) {
+			for _, claim := range lo.Filter(w.claims(), func(c *karpv1.NodeClaim, _ int) bool { return c.Status.NodeName == "" }) {
+				w.deleteClaim(claim)
+			}
+		}
+	}},
+	{"delete a victim", func(w *world) {
+		var victims []*karpv1.NodeClaim
+		claims := w.claims()
+		w.watcher.with(func() {
+			victims = lo.Filter(claims, func(c *karpv1.NodeClaim, _ int) bool {
+				return c.Labels[v1alpha1.RetirementLabel] != "" && !w.watcher.protected.Has(c.Status.NodeName)
+			})
+		})
+		if claim, ok := pick(w, victims); ok {
+			w.deleteClaim(claim)
+		}
+	}},
+}
+
+var heavyFaults = []move{
+	{"kill the leader", func(w *world) {
+		w.leader().Kill()
+		w.leader()
+	}},
+	{"freeze the leader", func(w *world) {
+		frozen := w.leader()
+		w.Expect(syscall.Kill(frozen.Pid, syscall.SIGSTOP)).To(Succeed())
+		w.order()
+		time.Sleep(pastTheLease)
+		w.Expect(syscall.Kill(frozen.Pid, syscall.SIGCONT)).To(Succeed())
+	}},
+	{"restart the API server", func(w *world) {
+		began := time.Now()
+		w.Expect(w.cluster.RestartAPIServer(w.ctx)).To(Succeed())
+		// A watch that has backed off needs a while to list again.
+		w.watcher.with(func() {
+			w.watcher.blind = append(w.watcher.blind, closure{from: began, to: time.Now().Add(15 * time.Second)})
+		})
+	}},
+}
+
+func (w *world) order() { w.play(lo.Must(pick(w, orders))) }
+
+func (w *world) play(m move) {
+	w.t.Log(time.Now().Format(time.TimeOnly), m.name)
+	m.make(w)
+}
+
+// round gives an order, lets it get under way, and strikes.
+func (w *world) round(fault move) {
+	w.order()
+	time.Sleep(time.Duration(1000+w.random.IntN(3000)) * time.Millisecond)
+	w.play(fault)
+	w.faults++
+	w.tend()
+}
+
+func (w *world) inject(m mishap) {
+	w.proxy.mishap.Store(int32(m))
+	time.Sleep(4 * time.Second)
+	w.proxy.mishap.Store(int32(none))
+}
+
+// steer replaces a pool's order, and notes for the watcher when the pool is certainly closed.
+func (w *world) steer(pool string, closes bool, annotations map[string]any) {
+	var open *closure
+	w.watcher.with(func() {
+		if open, _ = lo.Find(w.watcher.closures, func(c *closure) bool { return c.pool == pool && c.to.IsZero() }); open != nil && !closes {
+			open.to = time.Now()
+		}
+	})
+	annotations = lo.Assign(map[string]any{v1alpha1.OverrideAnnotation: nil, v1alpha1.DecommissionAnnotation: nil}, annotations)
+	patch := lo.Must(json.Marshal(map[string]any{"metadata": map[string]any{"annotations": annotations}}))
+	w.Expect(w.kube.Patch(w.ctx, &karpv1.NodePool{ObjectMeta: metav1.ObjectMeta{Name: pool}}, client.RawPatch(types.MergePatchType, patch))).To(Succeed())
+	if closes && open == nil {
+		w.watcher.with(func() { w.watcher.closures = append(w.watcher.closures, &closure{pool: pool, from: time.Now()}) })
+	}
+}
+
+func (w *world) rebalance(surge bool) {
+	w.runs++
+	w.Expect(w.kube.Create(w.ctx, &v1alpha1.NodeRetirement{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("run-", w.runs)}, Spec: v1alpha1.NodeRetirementSpec{
+		Scope: v1alpha1.Scope{NodePoolName: w.anyPool()}, Surge: surge, DrainTimeout: "20s", BatchSize: new(intstr.FromInt(1 + w.random.IntN(2))),
+	}})).To(Succeed())
+}
+
+func (w *world) cancel(run *v1alpha1.NodeRetirement) {
+	w.Expect(client.IgnoreNotFound(w.kube.Patch(w.ctx, run, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"cancel":true}}`))))).To(Succeed())
+}

@@ -1,0 +1,191 @@
+package chaos
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/internal/text"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+	"github.com/ebbtide-k8s/ebbtide/test/environment"
+)
+
+const (
+	// inFlight is how long after a pool has closed a launch that was already on its way may still arrive.
+	inFlight = 2 * time.Second
+	// skew is how far apart two watches may deliver what happened together.
+	skew = time.Second
+)
+
+// life is one NodeClaim's, with times as the watch delivered them.
+type life struct {
+	name, pool, node     string
+	created, taken, gone time.Time
+	// run had selected it when it was taken, and batch is the Replace batch that listed it last.
+	run, batch string
+	// byChaos is true if the suite deleted it, and not the controller.
+	byChaos bool
+}
+
+// closure is a time during which a pool launches nothing. to is zero while it lasts.
+type closure struct {
+	pool     string
+	from, to time.Time
+}
+
+// record is all that the watcher has seen.
+type record struct {
+	lives      map[string]*life
+	closures   []*closure
+	batchSizes map[string]int
+	// protected holds the nodes that run a do-not-disrupt pod, and evicted the names of such pods that were removed.
+	protected sets.Set[string]
+	evicted   []string
+	// blind are the times during which the watches were down, so that what they delivered next came late.
+	blind []closure
+}
+
+func newRecord() record {
+	return record{lives: map[string]*life{}, batchSizes: map[string]int{}, protected: sets.New[string]()}
+}
+
+// watcher keeps a record.
+type watcher struct {
+	mu sync.Mutex
+	record
+}
+
+func (w *watcher) with(do func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	do()
+}
+
+func (r *record) life(name string) *life {
+	if r.lives[name] == nil {
+		r.lives[name] = &life{name: name}
+	}
+	return r.lives[name]
+}
+
+func (w *watcher) follow(ctx context.Context, c *environment.Cluster) error {
+	return errors.Join(environment.Watch(ctx, c, w.claim), environment.Watch(ctx, c, w.run), environment.Watch(ctx, c, w.pod))
+}
+
+func (w *watcher) claim(before, after *karpv1.NodeClaim) {
+	latest, now := cmp.Or(after, before), time.Now()
+	w.with(func() {
+		l := w.life(latest.Name)
+		// The API server's own stamp holds however late the watch is.
+		l.pool, l.node, l.created = pools.NameOf(latest), latest.Status.NodeName, latest.CreationTimestamp.Time
+		if l.taken.IsZero() && (after == nil || !after.DeletionTimestamp.IsZero()) {
+			l.taken, l.run = now, latest.Labels[v1alpha1.RetirementLabel]
+		}
+		if after == nil {
+			l.gone = now
+		}
+	})
+}
+
+func (w *watcher) run(_, after *v1alpha1.NodeRetirement) {
+	if after == nil {
+		return
+	}
+	w.with(func() {
+		w.batchSizes[after.Name] = int(after.Status.BatchSize)
+		for _, name := range lo.FromPtr(after.Status.Batch).NodeClaims {
+			w.life(name).batch = after.Name + " " + text.Instant(after.Status.Batch.StartedAt.Time)
+		}
+	})
+}
+
+func (w *watcher) pod(before, after *corev1.Pod) {
+	latest := cmp.Or(after, before)
+	if latest.Annotations[karpv1.DoNotDisruptAnnotationKey] == "" || latest.Spec.NodeName == "" {
+		return
+	}
+	w.with(func() {
+		if w.protected.Insert(latest.Spec.NodeName); after == nil || !after.DeletionTimestamp.IsZero() {
+			w.evicted = append(w.evicted, latest.Name)
+		}
+	})
+}
+
+// late reports whether a watch may have delivered a change at t well after it happened.
+func (r *record) late(t time.Time) bool {
+	return slices.ContainsFunc(r.blind, func(b closure) bool { return !t.Before(b.from) && !t.After(b.to) })
+}
+
+// violations lists every broken promise.
+func (r *record) violations() []string {
+	found := lo.Map(r.evicted, func(pod string, _ int) string { return "protected pod " + pod + " was removed" })
+	for _, l := range r.lives {
+		for _, c := range r.closures {
+			if c.pool == l.pool && l.created.After(c.from.Add(inFlight)) && (c.to.IsZero() || l.created.Add(time.Second).Before(c.to)) {
+				found = append(found, fmt.Sprintf("%s was launched while its pool was closed", l.name))
+			}
+		}
+		if !l.taken.IsZero() && r.protected.Has(l.node) {
+			found = append(found, fmt.Sprintf("%s was taken with a protected pod on it", l.name))
+		}
+		if takenByRun(l) && !r.late(l.taken) {
+			found = append(found, r.paceViolations(l)...)
+		}
+	}
+	slices.Sort(found)
+	return found
+}
+
+// takenByRun leaves out NodeClaims that never had a node, which just go.
+func takenByRun(l *life) bool { return l.run != "" && !l.byChaos && l.node != "" }
+
+func (r *record) paceViolations(l *life) (found []string) {
+	together := 0
+	for _, other := range r.lives {
+		if !takenByRun(other) || other.taken.After(l.taken) || r.late(other.gone) {
+			continue
+		}
+		if other.run == l.run && (other.gone.IsZero() || other.gone.After(l.taken)) {
+			together++
+		}
+		paced := l.pool == pacedPool && other.pool == pacedPool && strings.HasPrefix(l.batch, l.run+" ") && strings.HasPrefix(other.batch, other.run+" ")
+		if paced && other.batch != l.batch && (other.gone.IsZero() || l.taken.Before(other.gone.Add(cooldown-skew))) {
+			found = append(found, fmt.Sprintf("%s was taken within the cooldown after %s", l.name, other.name))
+		}
+	}
+	if size := r.batchSizes[l.run]; size > 0 && together > size {
+		found = append(found, fmt.Sprintf("%s made %d nodes leaving at once in %s, whose batches hold %d", l.name, together, l.run, size))
+	}
+	return found
+}
+
+func TestTheWatcherCanFail(t *testing.T) {
+	at := func(seconds int) time.Time { return time.Unix(1e9+int64(seconds), 0) }
+	first := life{name: "first", pool: pacedPool, node: "n1", run: "r", batch: "r 1", created: at(0), taken: at(100), gone: at(110)}
+	for want, breakIt := range map[string]func(r *record, second *life){
+		"":                             func(*record, *life) {},
+		"protected pod job":            func(r *record, _ *life) { r.evicted = []string{"job"} },
+		"with a protected pod on it":   func(r *record, _ *life) { r.protected.Insert("n2") },
+		"while its pool was closed":    func(r *record, _ *life) { r.closures = []*closure{{pool: pacedPool, from: at(5)}} },
+		"within the cooldown":          func(_ *record, second *life) { second.taken = at(112) },
+		"2 nodes leaving at once in r": func(_ *record, second *life) { second.taken, second.batch = at(101), first.batch },
+	} {
+		r, second := newRecord(), life{name: "second", pool: pacedPool, node: "n2", run: "r", batch: "r 2", created: at(50), taken: at(200), gone: at(210)}
+		r.lives["first"], r.lives["second"], r.batchSizes["r"] = &first, &second, 1
+		breakIt(&r, &second)
+		NewWithT(t).Expect(r.violations()).To(lo.Ternary(want == "", BeEmpty(), ConsistOf(ContainSubstring(want))), want)
+	}
+}

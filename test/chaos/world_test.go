@@ -1,0 +1,200 @@
+package chaos
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/go-logr/logr"
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/internal/protection"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+	"github.com/ebbtide-k8s/ebbtide/test/environment"
+	"github.com/ebbtide-k8s/ebbtide/test/fixture"
+)
+
+const (
+	pacedPool = "paced"
+	cooldown  = 8 * time.Second
+	// restTimeout is long because a machine that runs other tests too is slow.
+	restTimeout = 5 * time.Minute
+)
+
+var poolNames = []string{"plain", pacedPool, "fixed"}
+
+// world is a cluster, two replicas of the controller behind a proxy, and a watcher.
+type world struct {
+	Gomega
+	t        *testing.T
+	ctx      context.Context
+	random   *rand.Rand
+	cluster  *environment.Cluster
+	kube     client.Client
+	proxy    *proxy
+	replicas []*environment.Process
+	watcher  watcher
+	// pods is how many the workloads want in all.
+	pods, runs, faults int
+}
+
+func newWorld(t *testing.T, seed uint64) *world {
+	log.SetLogger(logr.Discard())
+	w := &world{Gomega: NewWithT(t), t: t, ctx: t.Context(), random: rand.New(rand.NewPCG(seed, seed)), watcher: watcher{record: newRecord()}}
+	var err error
+	w.cluster, err = environment.Start(w.ctx, environment.Options{Dir: *keep})
+	w.Expect(err).NotTo(HaveOccurred())
+	w.kube, w.proxy = w.cluster.Client, startProxy(t, w.cluster)
+	t.Cleanup(w.cluster.Stop)
+	w.Expect(w.watcher.follow(w.ctx, w.cluster)).To(Succeed())
+
+	objects := []client.Object{fixture.NodeClass("default", time.Second)}
+	for _, name := range poolNames {
+		pool := fixture.NodePool(name, fixture.Small, "2")
+		pool.Annotations = map[string]string{v1alpha1.DrainFirstAnnotation: "true", v1alpha1.BatchSizeAnnotation: "2"}
+		switch name {
+		case pacedPool:
+			pool.Annotations[v1alpha1.DisruptionCooldownAnnotation], pool.Spec.Weight = cooldown.String(), new(int32(10))
+		case "fixed":
+			pool.Spec.Replicas = new(int64(2))
+		}
+		objects = append(objects, pool)
+	}
+	job := fixture.Deployment("job", 1, "100m")
+	job.Spec.Template.Annotations = map[string]string{karpv1.DoNotDisruptAnnotationKey: "true"}
+	job.Spec.Template.Spec.NodeSelector = map[string]string{karpv1.NodePoolLabelKey: "plain"}
+	web := fixture.Deployment("web", 9, "800m")
+	web.Spec.Template.Annotations = map[string]string{environment.PodReadyDelayAnnotation: "1s"}
+	budget := &policyv1.PodDisruptionBudget{ObjectMeta: web.ObjectMeta, Spec: policyv1.PodDisruptionBudgetSpec{Selector: web.Spec.Selector, MaxUnavailable: new(intstr.FromInt32(4))}}
+	for _, obj := range append(objects, job, web, budget, fixture.Deployment("single", 1, "800m")) {
+		w.Expect(w.kube.Create(w.ctx, obj)).To(Succeed())
+	}
+	w.pods, w.replicas = 11, make([]*environment.Process, 2)
+	w.expectRest()
+	return w
+}
+
+// tend does what a kubelet and Karpenter's 15-minute timeout would: it restarts a replica that has ended, and removes a
+// NodeClaim whose simulated machine was lost with the process that was booting it.
+func (w *world) tend() {
+	for i, replica := range w.replicas {
+		if replica == nil || replica.Exited() {
+			if replica != nil {
+				w.Expect(replica.Logs()).NotTo(ContainSubstring("runtime error"))
+			}
+			var err error
+			w.replicas[i], err = w.cluster.StartController(w.ctx, environment.ControllerOptions{
+				Binary: lo.Must(environment.Binary("ebbtide-kwok")), Kubeconfig: w.proxy.kubeconfig, Env: map[string]string{"DISABLE_LEADER_ELECTION": "false"},
+			})
+			w.Expect(err).NotTo(HaveOccurred())
+		}
+	}
+	for _, claim := range w.claims() {
+		if claim.Status.NodeName == "" && time.Since(claim.CreationTimestamp.Time) > 20*time.Second {
+			w.deleteClaim(claim)
+		}
+	}
+}
+
+func (w *world) claims() []*karpv1.NodeClaim {
+	claims, err := pools.ListClaims(w.ctx, w.kube)
+	w.Expect(err).NotTo(HaveOccurred())
+	return claims
+}
+
+func (w *world) activeRuns() []v1alpha1.NodeRetirement {
+	var list v1alpha1.NodeRetirementList
+	w.Expect(w.kube.List(w.ctx, &list)).To(Succeed())
+	return lo.Filter(list.Items, func(run v1alpha1.NodeRetirement, _ int) bool { return run.Active() })
+}
+
+func (w *world) deleteClaim(claim *karpv1.NodeClaim) {
+	if claim.DeletionTimestamp.IsZero() {
+		w.watcher.with(func() { w.watcher.life(claim.Name).byChaos = true })
+		w.Expect(client.IgnoreNotFound(w.kube.Delete(w.ctx, claim))).To(Succeed())
+	}
+}
+
+// leader returns the replica that holds the lease, waiting for one if need be.
+func (w *world) leader() (leader *environment.Process) {
+	w.Eventually(func() bool {
+		w.tend()
+		leader, _ = lo.Find(w.replicas, func(p *environment.Process) bool {
+			return strings.Contains(strings.ToLower(p.Logs()), "successfully acquired lease")
+		})
+		return leader != nil
+	}, restTimeout, time.Second).Should(BeTrue())
+	return leader
+}
+
+// leftovers lists what should not be there once every order has been withdrawn.
+func (w *world) leftovers() []string {
+	w.tend()
+	found := lo.Map(w.activeRuns(), func(run v1alpha1.NodeRetirement, _ int) string { return "run " + run.Name + ": " + run.Status.Message })
+	nodes, err1 := pools.ListNodes(w.ctx, w.kube)
+	pods, err2 := pools.ListPods(w.ctx, w.kube)
+	w.Expect(errors.Join(err1, err2)).To(Succeed())
+	marked := func(obj client.Object) {
+		for _, key := range lo.Keys(obj.GetLabels(), obj.GetAnnotations()) {
+			if strings.HasPrefix(key, v1alpha1.Group) {
+				found = append(found, key+" on "+obj.GetName())
+			}
+		}
+	}
+	for _, claim := range w.claims() {
+		marked(claim)
+	}
+	for _, node := range nodes {
+		if marked(node); node.Spec.Unschedulable {
+			found = append(found, "a cordon on "+node.Name)
+		}
+	}
+	for _, pod := range pods {
+		marked(pod)
+	}
+	if ready := lo.CountBy(pods, protection.Ready); ready != w.pods || len(pods) != w.pods {
+		found = append(found, fmt.Sprintf("%d pods, %d of them Ready", len(pods), ready))
+	}
+	if fixed := lo.CountBy(w.claims(), func(c *karpv1.NodeClaim) bool { return pools.NameOf(c) == "fixed" }); fixed != 2 {
+		found = append(found, fmt.Sprintf("%d nodes in a static pool of 2", fixed))
+	}
+	return found
+}
+
+func (w *world) expectRest() {
+	w.Eventually(w.leftovers, restTimeout, time.Second).Should(BeEmpty())
+}
+
+// finish withdraws every order, and checks that nothing is left and that no promise was broken.
+func (w *world) finish() {
+	w.proxy.mishap.Store(int32(none))
+	for _, name := range poolNames {
+		w.steer(name, false, map[string]any{v1alpha1.DrainFirstAnnotation: nil})
+	}
+	for _, run := range w.activeRuns() {
+		w.cancel(&run)
+	}
+	w.expectRest()
+	w.Eventually(func(g Gomega) {
+		var list karpv1.NodePoolList
+		g.Expect(w.kube.List(w.ctx, &list)).To(Succeed())
+		g.Expect(list.Items).To(HaveEach(HaveField("Finalizers", BeEmpty())))
+	}, restTimeout, time.Second).Should(Succeed())
+	w.watcher.with(func() {
+		taken := lo.CountBy(lo.Values(w.watcher.lives), takenByRun)
+		w.t.Logf("%d faults; runs took %d nodes", w.faults, taken)
+		w.Expect(w.watcher.violations()).To(BeEmpty())
+		w.Expect(taken).To(BeNumerically(">", 0), "nothing happened for the watcher to judge")
+	})
+}

@@ -1,0 +1,30 @@
+// Command bench measures stock Karpenter and Ebbtide in the same scenarios, and prints both figures and their ratio.
+package main
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/ebbtide-k8s/ebbtide/test/bench"
+)
+
+func main() {
+	scenario := flag.String("scenario", "", "run only one of "+strings.Join(bench.Names(), ", "))
+	flag.Parse()
+	log.SetLogger(logr.Discard())
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	err := bench.Run(ctx, *scenario, os.Stdout)
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
