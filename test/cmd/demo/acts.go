@@ -90,17 +90,19 @@ func decommissionAct(s *stage) []step {
 	}
 }
 
-func retirementAct(s *stage) []step {
+func rebalanceAct(s *stage) []step {
 	const pool, run = "green", "replace-oldest"
 	return []step{
-		s.title("Act 3: one node is replaced on request"),
+		s.title("Act 3: a rebalance, with a preview and no downtime"),
 		s.ebbtide("victims", pool),
-		s.ebbtide("retire", "--pool", pool, "--max-nodes", "1", "--name", run, "--yes", "--wait"),
-		s.await("the pods to be Ready", summaryOf(pool), func(v view) (bool, error) {
-			if status := v.runs[run]; status.Counts.Gone != 1 {
-				return false, fmt.Errorf("the run ended %s: %s", status.Phase, status.Message)
+		s.narrate("With --surge, each pod's replacement is Ready before the pod is evicted."),
+		s.ebbtide("retire", "--pool", pool, "--max-nodes", "1", "--surge", "--name", run, "--yes"),
+		s.await("the run to finish", func(v view) string { return fmt.Sprintf("%d pods are Ready; %s", v.ready, v.runs[run].Message) }, func(v view) (bool, error) {
+			status := v.runs[run]
+			if v.ready < replicas || (status.Phase.Finished() && status.Counts.Gone != 1) {
+				return false, fmt.Errorf("%d pods are Ready, and the run is %s: %s", v.ready, status.Phase, status.Message)
 			}
-			return v.ready == replicas, nil
+			return status.Phase.Finished(), nil
 		}),
 		s.ebbtide("history"),
 	}

@@ -41,7 +41,7 @@ func run() error {
 	if s.controller, err = s.cluster.StartController(ctx, options); err != nil {
 		return err
 	}
-	for _, act := range [][]step{scheduleAct(s), decommissionAct(s), retirementAct(s)} {
+	for _, act := range [][]step{scheduleAct(s), decommissionAct(s), rebalanceAct(s)} {
 		for _, next := range act {
 			if err := next(ctx); err != nil {
 				return err
