@@ -29,4 +29,6 @@ jobs:
           path: .tools
           key: tools-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('hack/tools/*/go.*', 'Makefile') }}
           restore-keys: tools-${{ runner.os }}-${{ runner.arch }}-
+      # The Azure binary's test runs it in a user namespace, which Ubuntu restricts.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

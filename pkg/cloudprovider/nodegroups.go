@@ -8,9 +8,9 @@ import (
 
 // NodeGroups removes the machines of nodes that a cloud's own node groups run. It never changes a group's bounds.
 type NodeGroups interface {
-	// Find returns the node's machine and its group, going by the provider ID. It fails, with the cause and the fix, if
-	// there is no such group or the controller lacks the permission to shrink it. A machine that is gone is no error.
-	Find(ctx context.Context, node *corev1.Node) (Machine, error)
+	// Find returns the machine of each node, in order, going by the provider IDs. It takes them together so that a
+	// group is read once, however large: the clouds allow few such calls.
+	Find(ctx context.Context, nodes ...*corev1.Node) []Machine
 	// Remove asks once, with no retry, for exactly this machine to go and its group to shrink by one. It need not wait.
 	Remove(ctx context.Context, node *corev1.Node) error
 }
@@ -24,7 +24,7 @@ const (
 	MachineInService MachineState = iota
 	// MachineLeaving is being removed. To ask again might shrink its group twice.
 	MachineLeaving
-	// MachineGone no longer exists, and has no group.
+	// MachineGone is certain to exist no longer, and has no group. Its Node is deleted.
 	MachineGone
 )
 
@@ -32,12 +32,17 @@ const (
 type Machine struct {
 	State MachineState
 	Group NodeGroup
+	// Err gives the cause and the fix if the machine is in no group, or the controller may not shrink that group. The
+	// other fields then mean nothing.
+	Err error
 }
 
 // NodeGroup is an Auto Scaling group or an agent pool.
 type NodeGroup struct {
 	// Name is what the cloud calls it.
 	Name string
+	// Alias is what a Cluster Autoscaler calls it, if that differs.
+	Alias string
 	// Size is how many machines it wants, and MinSize the fewest that it may.
 	Size, MinSize int
 	// Autoscaled is true if the cloud says that a Cluster Autoscaler manages it.

@@ -115,11 +115,11 @@ func (c *Controller) terminate(ctx context.Context, node *corev1.Node) error {
 	if c.Groups == nil {
 		return c.explain(ctx, node, "Terminate has been turned off: turn it on again, or remove the machine yourself")
 	}
-	machine, err := c.Groups.find(ctx, node)
+	machine := c.Groups.find(ctx, node)[0]
 	requested, _ := time.Parse(time.RFC3339, node.Annotations[v1alpha1.RemovalRequestedAnnotation])
 	switch {
-	case err != nil:
-		return c.explain(ctx, node, err.Error())
+	case machine.Err != nil:
+		return c.explain(ctx, node, machine.Err.Error())
 	case machine.State == ebbtideprovider.MachineGone:
 		return client.IgnoreNotFound(c.Client.Delete(ctx, node, client.Preconditions{UID: &node.UID}))
 	case machine.State == ebbtideprovider.MachineLeaving:
@@ -140,6 +140,11 @@ func (c *Controller) terminate(ctx context.Context, node *corev1.Node) error {
 		return c.explain(ctx, node, fmt.Sprintf("removing its machine failed and is tried again after %s: %s", settleTime, err))
 	}
 	log.FromContext(ctx).Info("removing machine", "Node", klog.KObj(node), "group", machine.Group.Name)
+	if !requested.IsZero() {
+		// A cloud may accept a removal and fail at it later, each time. Nothing else would show that.
+		return c.explain(ctx, node, fmt.Sprintf("its machine outlasted the removal asked for at %s, so that was asked again: see the activity of node group %s",
+			text.Instant(requested), machine.Group.Name))
+	}
 	return c.explain(ctx, node, "")
 }
 

@@ -10,7 +10,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -21,8 +20,7 @@ import (
 )
 
 const (
-	cloudTimeout  = 20 * time.Second
-	parallelReads = 8
+	cloudTimeout = 20 * time.Second
 	// autoscalerStatus is the ConfigMap in which Cluster Autoscaler lists the groups that it manages.
 	autoscalerStatus = "cluster-autoscaler-status"
 	// autoscalerSilence is how old that list may be before its writer is taken to be gone. It writes every ten seconds.
@@ -38,10 +36,10 @@ type Groups struct {
 	Clock clock.PassiveClock
 }
 
-func (g *Groups) find(ctx context.Context, node *corev1.Node) (ebbtideprovider.Machine, error) {
+func (g *Groups) find(ctx context.Context, nodes ...*corev1.Node) []ebbtideprovider.Machine {
 	ctx, cancel := context.WithTimeout(ctx, cloudTimeout)
 	defer cancel()
-	return g.Cloud.Find(ctx, node)
+	return g.Cloud.Find(ctx, nodes...)
 }
 
 func (g *Groups) remove(ctx context.Context, node *corev1.Node) error {
@@ -64,16 +62,14 @@ func (g *Groups) Obstacles(ctx context.Context, nodes []*corev1.Node) (map[strin
 	if err != nil {
 		return nil, err
 	}
-	machines, errs := make([]ebbtideprovider.Machine, len(nodes)), make([]error, len(nodes))
-	workqueue.ParallelizeUntil(ctx, parallelReads, len(nodes), func(i int) { machines[i], errs[i] = g.find(ctx, nodes[i]) })
-
+	machines := g.find(ctx, nodes...)
 	obstacles, spokenFor := map[string]string{}, map[string]int{}
 	for i, node := range nodes {
 		group := machines[i].Group
-		group.Autoscaled = group.Autoscaled || autoscaled.Has(group.Name)
+		group.Autoscaled = group.Autoscaled || autoscaled.HasAny(group.Name, group.Alias)
 		switch obstacle := shrinkObstacle(group, spokenFor[group.Name]); {
-		case errs[i] != nil:
-			obstacles[node.Name] = text.Clip(errs[i].Error(), 600)
+		case machines[i].Err != nil:
+			obstacles[node.Name] = text.Clip(machines[i].Err.Error(), 600)
 		case machines[i].State != ebbtideprovider.MachineInService:
 		case obstacle != "":
 			obstacles[node.Name] = obstacle

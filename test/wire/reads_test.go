@@ -107,10 +107,13 @@ func (w *world) awaitGone(object client.Object) {
 	}).Should(MatchError(apierrors.IsNotFound, "IsNotFound"), "%s is still there", object.GetName())
 }
 
-// awaitNoLeak waits until each machine but the stranger has a NodeClaim, and each NodeClaim a machine.
+// awaitNoLeak waits until each machine but the stranger and the group's has a NodeClaim, and each NodeClaim a machine.
 func (w *world) awaitNoLeak() {
 	eventually(w, func() []string {
 		claimed := lo.Map(w.claims(anyPool), func(claim karpv1.NodeClaim, _ int) string { return claim.Status.ProviderID })
+		for _, member := range w.dc.Group().Members {
+			claimed = append(claimed, member.ProviderID)
+		}
 		leaked, lost := lo.Difference(w.dc.Running(), append(claimed, w.stranger))
 		return append(leaked, lost...)
 	}).Should(BeEmpty())

@@ -28,19 +28,23 @@ type step struct {
 }
 
 // play closes and opens the pool "blue", which holds the pods of "web". While it is closed, the pods of "api" move from
-// the pool "old" to "new". Each step builds on those before it.
+// the pool "old" to "new", and a takeover runs, whose waits other steps fill. Each step builds on those before it.
 func play(t *testing.T, c cloud) {
 	w := newWorld(t, c)
 	for _, s := range slices.Concat([]step{
 		{"makes the NodeClass Ready", (*world).readiesNodeClass},
 		{"provisions through a capacity error and throttling", (*world).provisions},
+		{"cordons nothing in a node group that it cannot shrink", (*world).refusesTakeover},
 		{"reaps its own stray machine and spares a stranger's", (*world).reapsStrays},
 		{"disables on schedule, each machine after its drain", (*world).disables},
+		{"starts a takeover, short of the group's minimum size", (*world).startsTakeover},
 		{"launches nothing for the closed pool", (*world).staysClosed},
 		{"applies a NodeOverlay", (*world).appliesOverlay},
 		{"takes a time to enable", (*world).schedulesEnable},
+		{"asks once for each machine, across a lost answer and a kill -9", (*world).shrinksOnceAcrossCrash},
 	}, c.ownSteps, []step{
 		{"decommissions a deleted pool, capacity first", (*world).decommissions},
+		{"has shrunk the group by exactly the drained machines", (*world).endsTakeover},
 		{"enables at its time", (*world).enables},
 		{"leaves nothing behind", (*world).leavesNothing},
 	}) {
@@ -174,16 +178,17 @@ func (w *world) enables() {
 func (w *world) leavesNothing() {
 	w.Expect(w.mock.Accessories()).NotTo(BeEmpty())
 	w.Expect(w.kube.DeleteAllOf(w.ctx, &appsv1.Deployment{}, client.InNamespace(metav1.NamespaceDefault))).To(Succeed())
-	for _, name := range []string{"blue", "new", spotPool} {
+	for _, name := range []string{"blue", "new", spotPool, heirPool} {
 		w.remove(named[karpv1.NodePool](name))
 	}
 	eventually(w, func() []karpv1.NodeClaim { return w.claims(anyPool) }).Should(BeEmpty())
 	w.remove(w.nodeClass)
 	w.awaitGone(w.nodeClass)
 
-	w.Expect(w.dc.Running()).To(ConsistOf(w.stranger))
+	last := w.dc.Group().Members[0]
+	w.Expect(w.dc.Running()).To(ConsistOf(w.stranger, last.ProviderID))
 	w.Expect(w.mock.Accessories()).To(BeEmpty())
-	w.Expect(w.nodes()).To(BeEmpty())
+	w.Expect(w.nodes()).To(ConsistOf(HaveField("Name", last.NodeName)))
 }
 
 func dailyAt(t time.Time) string {

@@ -18,6 +18,7 @@ import (
 type mock interface {
 	Environment(dir string) (map[string]string, error)
 	Plant(pool string) (providerID string)
+	FormGroup(size, minSize int, labels map[string]string)
 	Accessories() []string
 	Close()
 }
@@ -28,6 +29,10 @@ type cloud struct {
 	// The pools launch plentifulType. scarceType is sold out.
 	plentifulType, scarceType string
 	startMock                 func(*datacenter.Datacenter) mock
+	// groupLabel names a node's group, which takes shrinkPermission to shrink.
+	groupLabel, shrinkPermission string
+	// tellsOfAutoscaler is true if the cloud itself knows that a Cluster Autoscaler manages a group.
+	tellsOfAutoscaler bool
 	// ownSteps run in the middle of the scenario.
 	ownSteps []step
 }
@@ -37,6 +42,7 @@ func TestAWS(t *testing.T) {
 	var api *awsmock.Server
 	play(t, cloud{
 		name: "aws", module: awsModule, plentifulType: awsmock.GeneralType, scarceType: awsmock.ComputeType,
+		groupLabel: "eks.amazonaws.com/nodegroup", shrinkPermission: "autoscaling:TerminateInstanceInAutoScalingGroup",
 		startMock: func(dc *datacenter.Datacenter) mock {
 			api = awsmock.Start(dc)
 			return api
@@ -44,8 +50,8 @@ func TestAWS(t *testing.T) {
 		ownSteps: []step{
 			{"has capacity reservations on, and runs the registration hook", func(w *world) {
 				w.Expect(w.nodeClassConditions()).To(ContainElement(HaveKeyWithValue("type", "CapacityReservationsReady")))
-				w.Expect(w.nodes()).To(HaveEach(HaveField("Labels",
-					HaveKeyWithValue("karpenter.k8s.aws/placement-group-partition", strconv.Itoa(awsmock.Partition)))))
+				w.Expect(w.nodes()).To(HaveEach(HaveField("Labels", Or(HaveKey(w.groupLabel),
+					HaveKeyWithValue("karpenter.k8s.aws/placement-group-partition", strconv.Itoa(awsmock.Partition))))))
 			}},
 			{"sends each spot strategy, and stock's when none is set", (*world).sendsSpotStrategies},
 			{"drains a spot instance on an interruption warning", func(w *world) { w.drainsOnWarning(api) }},
@@ -60,7 +66,9 @@ func TestAzure(t *testing.T) {
 	t.Parallel()
 	play(t, cloud{
 		name: "azure", module: azureModule, plentifulType: azuremock.GeneralType, scarceType: azuremock.ComputeType,
-		startMock: func(dc *datacenter.Datacenter) mock { return azuremock.Start(dc) },
+		groupLabel: "kubernetes.azure.com/agentpool", tellsOfAutoscaler: true,
+		shrinkPermission: "Microsoft.ContainerService/managedClusters/agentPools/deleteMachines/action",
+		startMock:        func(dc *datacenter.Datacenter) mock { return azuremock.Start(dc) },
 		ownSteps: []step{
 			{"has waited for the CRDs and serves the provider's liveness check", func(w *world) {
 				w.Expect(w.controller.Logs()).To(ContainSubstring("all required CRDs are available"))

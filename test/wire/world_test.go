@@ -38,6 +38,7 @@ type world struct {
 	dc         *datacenter.Datacenter
 	mock       mock
 	trap       *sandbox.Trap
+	launch     sandbox.Options
 	controller *environment.Process
 	nodeClass  *unstructured.Unstructured
 
@@ -79,11 +80,15 @@ func newWorld(t *testing.T, c cloud) *world {
 	env, err := w.mock.Environment(w.cluster.Dir)
 	w.Expect(err).NotTo(HaveOccurred())
 	env["FEATURE_GATES"] = "StaticCapacity=true,NodeOverlay=true"
+	env["TERMINATE_UNMANAGED_NODES"] = "true"
 	// With only the chart's rights, one that it lacks fails the test.
-	kubeconfig, err := w.cluster.ChartKubeconfig(w.ctx, map[string]any{"cloud": c.name, "settings": map[string]any{"clusterName": env["CLUSTER_NAME"]}})
+	kubeconfig, err := w.cluster.ChartKubeconfig(w.ctx, map[string]any{
+		"cloud": c.name, "settings": map[string]any{"clusterName": env["CLUSTER_NAME"]},
+		"ebbtide": map[string]any{"takeover": map[string]any{"terminate": true}},
+	})
 	w.Expect(err).NotTo(HaveOccurred())
-	w.controller, err = sandbox.Start(w.ctx, w.cluster, sandbox.Options{Binary: binary, Env: env, Trap: w.trap, Kubeconfig: kubeconfig})
-	w.Expect(err).NotTo(HaveOccurred(), "the mock's faults: %q, the proxy's catch: %q", w.dc.Faults(), w.trap.Caught())
+	w.launch = sandbox.Options{Binary: binary, Env: env, Trap: w.trap, Kubeconfig: kubeconfig}
+	w.startController()
 	t.Cleanup(func() {
 		// The controller must not outlive its mock, whose port another process could then take.
 		w.controller.Kill()
@@ -92,6 +97,12 @@ func newWorld(t *testing.T, c cloud) *world {
 		}
 	})
 	return w
+}
+
+func (w *world) startController() {
+	controller, err := sandbox.Start(w.ctx, w.cluster, w.launch)
+	w.Expect(err).NotTo(HaveOccurred(), "the mock's faults: %q, the proxy's catch: %q", w.dc.Faults(), w.trap.Caught())
+	w.controller = controller
 }
 
 // providerCRDs include the provider's own edition of Karpenter's, which has further rules on labels.

@@ -36,6 +36,7 @@ func Run() error {
 		EC2API:       aws.EC2API,
 		spotStrategy: func() string { return op.ClusterSettings().AWSSpotAllocationStrategy() },
 	})
+	op.NodeGroups = newNodeGroups(aws.Config, aws.EC2API)
 	provider := metrics.Decorate(awsprovider.New(
 		aws.InstanceTypesProvider, aws.InstanceProvider, aws.EventRecorder, aws.GetClient(), aws.AMIProvider,
 		aws.SecurityGroupProvider, aws.CapacityReservationProvider, aws.PlacementGroupProvider, aws.InstanceTypeStore,

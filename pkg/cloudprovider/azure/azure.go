@@ -39,6 +39,9 @@ func Run() error {
 	// String leaves out the bootstrap token.
 	log.FromContext(ctx).Info("Initial options", "options", azureoptions.FromContext(ctx).String())
 
+	if op.NodeGroups, err = newNodeGroups(azureoptions.FromContext(ctx)); err != nil {
+		return fmt.Errorf("making the clients for node pools, %w", err)
+	}
 	provider := azureprovider.New(
 		azure.InstanceTypesProvider, azure.VMInstanceProvider, azure.AKSMachineProvider, azure.EventRecorder,
 		azure.GetClient(), azure.ImageProvider, azure.InstanceTypeStore,

@@ -23,18 +23,25 @@ type NodeGroups struct {
 }
 
 // Find implements cloudprovider.NodeGroups.
-func (g NodeGroups) Find(ctx context.Context, node *corev1.Node) (ebbtideprovider.Machine, error) {
+func (g NodeGroups) Find(ctx context.Context, nodes ...*corev1.Node) []ebbtideprovider.Machine {
+	return lo.Map(nodes, func(node *corev1.Node, _ int) ebbtideprovider.Machine {
+		group, err := g.groupOf(ctx, node)
+		return ebbtideprovider.Machine{Group: group, Err: err}
+	})
+}
+
+func (g NodeGroups) groupOf(ctx context.Context, node *corev1.Node) (ebbtideprovider.NodeGroup, error) {
 	group := ebbtideprovider.NodeGroup{Name: pools.GroupOf(node.Labels)}
 	if group.Name == "" {
-		return ebbtideprovider.Machine{}, fmt.Errorf("node %s is in no node group: label it with %s", node.Name, pools.EKSGroupLabel)
+		return group, fmt.Errorf("node %s is in no node group: label it with %s", node.Name, pools.EKSGroupLabel)
 	}
 	var err error
 	if group.MinSize, err = strconv.Atoi(cmp.Or(node.Annotations[MinSizeAnnotation], "0")); err != nil {
-		return ebbtideprovider.Machine{}, fmt.Errorf("reading %s, %w", MinSizeAnnotation, err)
+		return group, fmt.Errorf("reading %s, %w", MinSizeAnnotation, err)
 	}
 	nodes, err := pools.ListNodes(ctx, g.Client)
 	group.Size = lo.CountBy(nodes, func(other *corev1.Node) bool { return pools.GroupOf(other.Labels) == group.Name })
-	return ebbtideprovider.Machine{Group: group}, err
+	return group, err
 }
 
 // Remove implements cloudprovider.NodeGroups.

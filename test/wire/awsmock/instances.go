@@ -79,6 +79,9 @@ func (e *ec2) describeInstances(q query) (any, *apiError) {
 		Items []item `xml:"reservationSet>item>instancesSet>item"`
 	}
 	for _, i := range instances {
+		if i.State == running && !slices.Contains(e.datacenter.Running(), i.machine().ProviderID) {
+			i.State = terminated // By its Auto Scaling group.
+		}
 		if q.selects(i.tags, map[string]string{"instance-state-name": i.State}) {
 			response.Items = append(response.Items, item{instance: *i, Tags: i.tags.xml()})
 		}

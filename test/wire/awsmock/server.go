@@ -41,6 +41,13 @@ type Server struct {
 func Start(dc *datacenter.Datacenter) *Server {
 	s := &Server{datacenter: dc, ec2: newEC2(dc), queue: newQueue()}
 	s.services = map[string]http.Handler{
+		"autoscaling": s.queryService(map[string]queryAction{
+			"DescribeAutoScalingInstances":        s.describeMembers,
+			"DescribeAutoScalingGroups":           s.describeGroups,
+			"TerminateInstanceInAutoScalingGroup": s.terminateMember,
+		}),
+		"iam": s.queryService(map[string]queryAction{"GetRole": getRole, "SimulatePrincipalPolicy": s.simulatePolicy}),
+		"sts": s.queryService(map[string]queryAction{"GetCallerIdentity": getCallerIdentity}),
 		"ec2": s.ec2,
 		"eks": s.eks(),
 		"sqs": s.jsonService(s.queue.actions()),

@@ -97,6 +97,12 @@ func (s *Server) operations() map[string]operation {
 		"PATCH " + compute + "/virtualMachines/{name}":      patchTags(s.machines),
 		"DELETE " + compute + "/virtualMachines/{name}":     s.deleteMachine,
 		"POST /providers/Microsoft.ResourceGraph/resources": s.queryGraph,
+
+		"GET " + agentPool:                                                    s.getAgentPool,
+		"GET " + agentPool + "/machines":                                      s.listPoolMachines,
+		"POST " + agentPool + "/deleteMachines":                               s.deletePoolMachines,
+		"GET " + agentPool + "/providers/Microsoft.Authorization/permissions": s.listPermissions,
+		"GET " + scaleSet + "/virtualMachines/{instance}":                     s.getScaleSetMachine,
 	}
 }
 
@@ -132,7 +138,8 @@ func (s *Server) Environment(dir string) (map[string]string, error) {
 		"VNET_SUBNET_ID":             subnetID,
 		"VNET_GUID":                  "00000000-0000-0000-0000-000000000002",
 		"ENABLE_AZURE_SDK_LOGGING":   "false",
-		"CLUSTER_NAME":               "wire",
+		"CLUSTER_NAME":               clusterName,
+		"ARM_RESOURCE_GROUP":         clusterResourceGroup,
 		// These go into custom data, which no machine runs.
 		"CLUSTER_ENDPOINT":        s.arm.URL,
 		"KUBELET_BOOTSTRAP_TOKEN": "dummy",
@@ -153,7 +160,7 @@ func (s *Server) issueToken(w http.ResponseWriter, r *http.Request) {
 	})
 }
 
-// serve ends every operation at once, so that no client has one to poll.
+// serve has no operation to poll: all end at once but deleteMachines, which shows its progress on the pool.
 func (s *Server) serve(op operation) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var body object
@@ -168,6 +175,9 @@ func (s *Server) serve(op operation) http.Handler {
 		w.Header().Set("Content-Type", "application/json")
 		if status == http.StatusTooManyRequests {
 			w.Header().Set("Retry-After", "1")
+		}
+		if status == http.StatusAccepted {
+			w.Header().Set("Location", s.arm.URL+subscription+"/providers/Microsoft.ContainerService/locations/"+location+"/operationresults/1")
 		}
 		w.WriteHeader(status)
 		if response != nil {

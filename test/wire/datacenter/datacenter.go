@@ -48,6 +48,10 @@ const (
 	Granted   Outcome = "granted"
 	Throttled Outcome = "throttled"
 	SoldOut   Outcome = "sold out"
+	Denied    Outcome = "denied"
+	Invalid   Outcome = "invalid"
+	// Unanswered is granted, but the caller gets a timeout.
+	Unanswered Outcome = "unanswered"
 )
 
 // Request is one machine's part of a call to the cloud.
@@ -74,6 +78,7 @@ type Datacenter struct {
 	running   map[string]Machine
 	soldOut   map[string]bool
 	throttles map[throttle]int
+	group     *Group
 	requests  []Request
 	faults    []string
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,30 +16,38 @@ import (
 
 // register does what the machine's kubelet would at boot. Nothing here deletes a Node: that is left to the controller.
 func (d *Datacenter) register(ctx context.Context, machine Machine) error {
+	node := d.nodeOf(machine, map[string]string{karpv1.NodePoolLabelKey: machine.Pool})
+	node.Spec.Taints = []corev1.Taint{karpv1.UnregisteredNoExecuteTaint}
+	return d.join(ctx, node)
+}
+
+func (d *Datacenter) nodeOf(machine Machine, labels map[string]string) *corev1.Node {
 	capacity := corev1.ResourceList{
 		corev1.ResourceCPU:              *resource.NewQuantity(CPUs, resource.DecimalSI),
 		corev1.ResourceMemory:           *resource.NewQuantity(MemoryGiB<<30, resource.BinarySI),
 		corev1.ResourceEphemeralStorage: resource.MustParse("20Gi"),
 		corev1.ResourcePods:             resource.MustParse("29"),
 	}
-	node := &corev1.Node{
+	return &corev1.Node{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:        machine.NodeName,
 			Annotations: map[string]string{environment.FakeNodeAnnotation: environment.FakeNodeValue},
-			Labels: map[string]string{
+			Labels: lo.Assign(labels, map[string]string{
 				corev1.LabelHostname:           machine.NodeName,
 				corev1.LabelInstanceTypeStable: machine.Type,
 				corev1.LabelTopologyZone:       machine.Zone,
-				karpv1.NodePoolLabelKey:        machine.Pool,
-			},
+			}),
 		},
-		Spec: corev1.NodeSpec{ProviderID: machine.ProviderID, Taints: []corev1.Taint{karpv1.UnregisteredNoExecuteTaint}},
+		Spec: corev1.NodeSpec{ProviderID: machine.ProviderID},
 		Status: corev1.NodeStatus{
 			Capacity: capacity, Allocatable: capacity,
 			// Azure's provider replaces a node whose version is not the control plane's.
 			NodeInfo: corev1.NodeSystemInfo{KubeletVersion: d.kubeletVersion},
 		},
 	}
+}
+
+func (d *Datacenter) join(ctx context.Context, node *corev1.Node) error {
 	if err := d.kube.Create(ctx, node); err != nil {
 		return fmt.Errorf("registering node %s, %w", node.Name, err)
 	}
