@@ -60,7 +60,8 @@ func avoiding(claim *karpv1.NodeClaim, types cloudprovider.InstanceTypes, crowde
 	requirements := scheduling.NewNodeSelectorRequirementsWithMinValues(claim.Spec.Requirements...)
 	prices, reference := map[string]float64{}, math.Inf(1)
 	for _, it := range types {
-		if !requirements.IsCompatible(it.Requirements, scheduling.AllowUndefinedWellKnownLabels) || !resources.Fits(claim.Spec.Resources.Requests, it.Allocatable()) {
+		// Not Compatible: each provider has its own list of the labels that a NodeClaim may leave undefined.
+		if requirements.Intersects(it.Requirements) != nil || !resources.Fits(claim.Spec.Resources.Requests, it.Allocatable()) {
 			continue
 		}
 		offerings := lo.GroupBy(it.Offerings.Available().Compatible(requirements), (*cloudprovider.Offering).CapacityType)

@@ -33,6 +33,7 @@ func play(t *testing.T, c cloud) {
 	w := newWorld(t, c)
 	for _, s := range slices.Concat([]step{
 		{"makes the NodeClass Ready", (*world).readiesNodeClass},
+		{"launches spot of another type than the dominant one", (*world).diversifies},
 		{"provisions through a capacity error and throttling", (*world).provisions},
 		{"cordons nothing in a node group that it cannot shrink", (*world).refusesTakeover},
 		{"reaps its own stray machine and spares a stranger's", (*world).reapsStrays},
