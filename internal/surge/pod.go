@@ -5,17 +5,20 @@ package surge
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/samber/lo"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/scheduling"
 	podutils "sigs.k8s.io/karpenter/pkg/utils/pod"
 
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
@@ -31,6 +34,10 @@ func Obstacle(ctx context.Context, reader client.Reader, clk clock.Clock, owner 
 		return "its strategy allows no surge", nil
 	case !podutils.IsDisruptable(pod, clk, nil):
 		return "its pods have " + karpv1.DoNotDisruptAnnotationKey, nil
+	case ignoresCordons(deployment, pod):
+		return "its pods ignore cordons, so a replacement could land on the same node", nil
+	case repelsItself(pod):
+		return "its required anti-affinity leaves a replacement no place beside the old pod", nil
 	}
 	for _, volume := range pod.Spec.Volumes {
 		single, err := attachesOnce(ctx, reader, pod.Namespace, volume.VolumeSource)
@@ -39,6 +46,20 @@ func Obstacle(ctx context.Context, reader client.Reader, clk clock.Clock, owner 
 		}
 	}
 	return "", nil
+}
+
+func ignoresCordons(d *appsv1.Deployment, pod *corev1.Pod) bool {
+	cordon := scheduling.Taints{{Key: corev1.TaintNodeUnschedulable, Effect: corev1.TaintEffectNoSchedule}}
+	return d.Spec.Template.Spec.NodeName != "" || cordon.ToleratesPod(pod) == nil
+}
+
+// repelsItself leaves out anti-affinity by host name, which a new node always satisfies.
+func repelsItself(pod *corev1.Pod) bool {
+	terms := lo.FromPtr(lo.FromPtr(pod.Spec.Affinity).PodAntiAffinity).RequiredDuringSchedulingIgnoredDuringExecution
+	return slices.ContainsFunc(terms, func(term corev1.PodAffinityTerm) bool {
+		selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector)
+		return err == nil && term.TopologyKey != corev1.LabelHostname && selector.Matches(labels.Set(pod.Labels))
+	})
 }
 
 func attachesOnce(ctx context.Context, reader client.Reader, namespace string, v corev1.VolumeSource) (bool, error) {

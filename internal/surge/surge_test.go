@@ -67,14 +67,21 @@ func TestObstacles(t *testing.T) {
 	}
 	protected, usual := replica(), rolling(intstr.FromString("25%"))
 	protected.Annotations[karpv1.DoNotDisruptAnnotationKey] = "true"
+	tolerant, zonal := replica(), replica()
+	tolerant.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+	zonal.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
+		{TopologyKey: corev1.LabelTopologyZone, LabelSelector: &metav1.LabelSelector{MatchLabels: map[string]string{"app": "web"}}},
+	}}}
 	reader := fake.NewClientBuilder().WithObjects(claim(corev1.ReadWriteOnce), claim(corev1.ReadWriteMany)).Build()
 	for want, c := range map[string]struct {
 		owner client.Object
 		pod   *corev1.Pod
 	}{
-		"":                             {usual, mounting(corev1.ReadWriteMany)},
-		"it is not a Deployment":       {&appsv1.StatefulSet{}, replica()},
-		"its strategy allows no surge": {rolling(intstr.FromInt32(0)), replica()},
+		"": {usual, mounting(corev1.ReadWriteMany)},
+		"its pods ignore cordons, so a replacement could land on the same node":       {usual, tolerant},
+		"its required anti-affinity leaves a replacement no place beside the old pod": {usual, zonal},
+		"it is not a Deployment":                         {&appsv1.StatefulSet{}, replica()},
+		"its strategy allows no surge":                   {rolling(intstr.FromInt32(0)), replica()},
 		"its pods have karpenter.sh/do-not-disrupt":      {usual, protected},
 		"its volume data attaches to one node at a time": {usual, mounting(corev1.ReadWriteOnce)},
 	} {

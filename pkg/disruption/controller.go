@@ -80,6 +80,7 @@ func (c *Controller) Register(_ context.Context, m manager.Manager) error {
 func (c *Controller) Reconcile(ctx context.Context) (reconciler.Result, error) {
 	s := c.steering
 	s.beginPass()
+	s.abandonHeadless()
 	result, err := c.methods.Reconcile(ctx)
 	if err == nil && !s.commanded && s.singlesExhausted {
 		result, err = c.lastResort.Reconcile(ctx)

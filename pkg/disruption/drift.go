@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/samber/lo"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	stock "sigs.k8s.io/karpenter/pkg/controllers/disruption"
 )
 
@@ -52,4 +53,14 @@ func (s *steering) fillBatch(ctx context.Context, command stock.Command, behind 
 		behind = behind[len(added):]
 	}
 	return command
+}
+
+// abandonHeadless gives up each batch whose first node has vanished. Karpenter's queue looks at a command only through
+// that node, so the others would stay tainted, and use up the budget, until a restart.
+func (s *steering) abandonHeadless() {
+	for _, command := range s.Queue.GetCommands() {
+		if command.Reason() == karpv1.DisruptionReasonDrifted && len(command.Candidates) > 1 && !s.Cluster.NodeClaimExists(command.Candidates[0].NodeClaim.Name) {
+			s.Queue.CompleteCommand(command)
+		}
+	}
 }

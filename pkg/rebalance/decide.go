@@ -48,7 +48,7 @@ func decide(policy *v1alpha1.RebalancePolicy, o observation) (v1alpha1.Rebalance
 			if why := reasonToSkip(policy, due, o); why != "" {
 				status.LastStatus, status.LastMessage = v1alpha1.RunSkipped, why
 			} else {
-				run = newRun(policy, due, o.now)
+				run = newRun(policy, due)
 			}
 		}
 	}
@@ -105,12 +105,12 @@ func validity(cron *calendar.Cron, err error, now time.Time) metav1.Condition {
 	return condition
 }
 
-// window is how long after its scheduled time a run may start a batch, and whether the policy says so itself.
-func window(policy *v1alpha1.RebalancePolicy) (time.Duration, bool) {
+// window is how long after its scheduled time a run may start.
+func window(policy *v1alpha1.RebalancePolicy) time.Duration {
 	if d, err := settings.ParseDuration(string(policy.Spec.StartBatchesWithin)); err == nil && policy.Spec.StartBatchesWithin != "" {
-		return d, true
+		return d
 	}
-	return defaultLateness, false
+	return defaultLateness
 }
 
 func reasonToSkip(policy *v1alpha1.RebalancePolicy, due time.Time, o observation) string {
@@ -120,7 +120,7 @@ func reasonToSkip(policy *v1alpha1.RebalancePolicy, due time.Time, o observation
 		}
 	}
 	earlier, overlaps := lo.Find(o.runs, func(run v1alpha1.NodeRetirement) bool { return run.Active() })
-	switch limit, _ := window(policy); {
+	switch limit := window(policy); {
 	case o.now.Sub(due) >= limit:
 		return fmt.Sprintf("the run of %s was missed by more than %s", text.Instant(due), limit)
 	case overlaps:
@@ -138,16 +138,15 @@ func runName(policy *v1alpha1.RebalancePolicy, due time.Time) string {
 	return policy.Name + due.UTC().Format("-20060102-1504")
 }
 
-func newRun(policy *v1alpha1.RebalancePolicy, due, now time.Time) *v1alpha1.NodeRetirement {
+func newRun(policy *v1alpha1.RebalancePolicy, due time.Time) *v1alpha1.NodeRetirement {
 	run := &v1alpha1.NodeRetirement{
 		// No owner reference: deleting the policy must leave a running retirement alone.
-		ObjectMeta: metav1.ObjectMeta{Name: runName(policy, due), Labels: map[string]string{v1alpha1.PolicyLabel: policy.Name}},
-		Spec:       *policy.Spec.NodeRetirementSpec.DeepCopy(),
+		ObjectMeta: metav1.ObjectMeta{
+			Name: runName(policy, due), Labels: map[string]string{v1alpha1.PolicyLabel: policy.Name},
+			Annotations: map[string]string{v1alpha1.ScheduledAtAnnotation: text.Instant(due)},
+		},
+		Spec: *policy.Spec.NodeRetirementSpec.DeepCopy(),
 	}
 	run.Spec.DrainTimeout = cmp.Or(run.Spec.DrainTimeout, v1alpha1.PolicyDrainTimeout)
-	// A run that starts late gets what is left of the window.
-	if limit, set := window(policy); set && now.Sub(due) >= time.Minute {
-		run.Spec.StartBatchesWithin = v1alpha1.Duration((limit - now.Sub(due)).Truncate(time.Second).String())
-	}
 	return run
 }

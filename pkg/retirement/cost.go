@@ -68,7 +68,7 @@ func (p *pass) economize(ctx context.Context, nodes []*node, launches []*schedul
 		return owner == nil || !owner.refills()
 	}))
 	after := spent + price.Total(launches)
-	if len(launches) == 0 || price.Restrict(launches, p.allowance(ctx, nodes)-spent) {
+	if price.Restrict(launches, p.allowance(ctx, nodes)-spent) {
 		return nil
 	}
 	message := fmt.Sprintf("no available replacement saves %d%%: %s an hour now, and at best %s",
@@ -94,7 +94,7 @@ func (p *pass) staticLaunch(ctx context.Context, n *node) *scheduling.NodeClaim 
 	return launch
 }
 
-// tooDear reports whether all that keeps a node is that its replacement would not be cheaper.
+// tooDear reports whether a node has been tried alone, and its replacement would not be cheaper.
 func (p *pass) tooDear(n *node) bool {
 	misfits := p.memory.misfits[n.claim.Name]
 	return len(misfits) == 1 && misfits[0].Kind == v1alpha1.BlockerSavings

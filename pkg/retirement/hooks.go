@@ -18,7 +18,7 @@ func (p *pass) preRun(ctx context.Context) (bool, error) {
 	}
 	status.PreRunHook = cmp.Or(status.PreRunHook, &v1alpha1.HookStatus{Phase: v1alpha1.HookPending})
 	hook := status.PreRunHook
-	if hook.Phase.Open() {
+	if hook.Open() {
 		if err := p.deps.Hooks.Advance(ctx, p.run, hooks.PreRun, hook); err != nil {
 			return false, err
 		}
@@ -42,6 +42,10 @@ func (p *pass) owePostRun() {
 
 // postRun follows a finished run's hook. Its failure changes no phase: the nodes have gone all the same.
 func (p *pass) postRun(ctx context.Context) error {
+	if first := p.run.Status.PreRunHook; first.Open() {
+		// The run was cancelled meanwhile. What undoes the first hook's work must not overtake it.
+		return p.deps.Hooks.Advance(ctx, p.run, hooks.PreRun, first)
+	}
 	hook := p.run.Status.PostRunHook
 	if err := p.deps.Hooks.Advance(ctx, p.run, hooks.PostRun, hook); err != nil {
 		return err

@@ -36,7 +36,7 @@ type node struct {
 	pods  []*corev1.Pod
 	pool  *pool
 	stage stage
-	// hold is an order from outside the node to leave it alone. No timeout runs on it and no force overrides it.
+	// hold is an order from outside the node to leave it alone. No force overrides it.
 	hold *v1alpha1.Blocker
 	// blockers are what on the node stands in the way.
 	blockers []v1alpha1.Blocker

@@ -1,6 +1,7 @@
 package retirement
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -166,8 +167,8 @@ func surplus(p *karpv1.NodePool, claims []*karpv1.NodeClaim) int {
 	return lo.CountBy(claims, func(claim *karpv1.NodeClaim) bool { return claim.DeletionTimestamp.IsZero() }) - int(lo.FromPtr(p.Spec.Replicas))
 }
 
-// mayStartBatch is false once startBatchesWithin has passed.
+// mayStartBatch is false once startBatchesWithin has passed. A policy's run that starts late gets only what is left.
 func (p *pass) mayStartBatch() bool {
 	window, limited := durationOf(p.run.Spec.StartBatchesWithin)
-	return !limited || !p.elapsed(p.run.Status.StartedAt, window)
+	return !limited || !p.elapsed(cmp.Or(timeIn(p.run.Annotations, v1alpha1.ScheduledAtAnnotation), p.run.Status.StartedAt), window)
 }

@@ -109,9 +109,8 @@ func (p *pass) trial(ctx context.Context, mayLaunch bool) trial {
 			return plan, stuck, nil
 		}
 		if dear := p.economize(ctx, nodes, plan.Launches); dear != nil {
-			stuck = nodes
-			for _, n := range nodes {
-				p.memory.misfits[n.claim.Name], p.memory.rejected[n.claim.Name] = []v1alpha1.Blocker{*dear}, p.now
+			if stuck = nodes; len(nodes) == 1 {
+				p.memory.misfits[nodes[0].claim.Name], p.memory.rejected[nodes[0].claim.Name] = []v1alpha1.Blocker{*dear}, p.now
 			}
 		}
 		return plan, stuck, nil

@@ -64,8 +64,10 @@ func (p *pass) inBatch(n *node) bool {
 // time if it is open, or the moment that its decommission is cancelled.
 func (p *pass) markBatch() {
 	marked := sets.New[string]()
+	// If a cheap replacement were lost, the provisioner would launch any node at all for the pods of a marked one.
+	safe := p.run.Spec.MinSavingsPercent == 0 || (p.wait.phase != v1alpha1.RetirementLaunching && len(p.replacements) > 0)
 	for _, n := range p.those(p.inBatch) {
-		known := p.memory.marked.Has(n.providerID()) || p.provided || p.run.Status.Batch.Launches > 0
+		known := safe && (p.memory.marked.Has(n.providerID()) || p.provided || p.run.Status.Batch.Launches > 0)
 		if n.stage == taken || (n.stage == waiting && known && n.pool.Spec.Replicas == nil) {
 			marked.Insert(n.providerID())
 		}
@@ -176,13 +178,12 @@ func (p *pass) chooseForReplacement(ctx context.Context, q quota) ([]*node, simu
 	// Each node is judged on its own here. With somewhere to go, any number of pods can pass a budget in turn.
 	candidates := p.those(func(n *node) bool { return isFree(n) && !neverRegistered(n) && p.mayGo(n) })
 	candidates = lo.Filter(candidates, func(n *node, _ int) bool {
-		dear := n.pool.refills() && p.staticLaunch(ctx, n) == nil
-		if dear {
+		if n.pool.refills() && p.staticLaunch(ctx, n) == nil {
 			p.memory.misfits[n.claim.Name] = []v1alpha1.Blocker{{
 				Kind: v1alpha1.BlockerSavings, Message: fmt.Sprintf("its pool has no available node that saves %d%%", p.run.Spec.MinSavingsPercent),
 			}}
 		}
-		return !dear
+		return !p.tooDear(n)
 	})
 	slices.SortStableFunc(candidates, func(a, b *node) int {
 		return p.memory.rejected[a.claim.Name].Compare(p.memory.rejected[b.claim.Name])

@@ -7,14 +7,11 @@ import (
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/controllers/provisioning/scheduling"
 	nodeutils "sigs.k8s.io/karpenter/pkg/utils/node"
 	nodeclaimutils "sigs.k8s.io/karpenter/pkg/utils/nodeclaim"
-	podutils "sigs.k8s.io/karpenter/pkg/utils/pod"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/pools"
 	"github.com/ebbtide-k8s/ebbtide/internal/text"
@@ -142,23 +139,20 @@ func (p *pass) withStaticReplacement(ctx context.Context, members []*node) ([]*n
 	return members, err
 }
 
-// releaseReplacements hands a run's replacements over to Karpenter. Those that no pod needs are deleted, as a pool that
-// never consolidates would keep them for good; but not while pods are still draining towards them.
+// releaseReplacements hands a run's replacements over to Karpenter, apart from those that are spare.
 func (c *Controller) releaseReplacements(ctx context.Context, run string, draining bool) error {
 	marked := client.MatchingLabels{v1alpha1.ReplacementLabel: run}
 	claims, err := pools.ListClaims(ctx, c.deps.Client, marked)
 	if err != nil {
 		return err
 	}
+	claims = lo.Filter(claims, func(claim *karpv1.NodeClaim, _ int) bool {
+		return claim.DeletionTimestamp.IsZero() && nodeclaimutils.IsManaged(claim, c.deps.Provider)
+	})
+	if err := c.deleteSpare(ctx, claims, draining); err != nil {
+		return err
+	}
 	for _, claim := range claims {
-		if !claim.DeletionTimestamp.IsZero() || !nodeclaimutils.IsManaged(claim, c.deps.Provider) {
-			continue
-		}
-		if !draining {
-			if err := c.deleteIfUnused(ctx, claim); err != nil {
-				return err
-			}
-		}
 		if _, err := edit(ctx, c.deps, claim, func(claim *karpv1.NodeClaim) { delete(claim.Labels, v1alpha1.ReplacementLabel) }); err != nil {
 			return err
 		}
@@ -174,49 +168,4 @@ func (c *Controller) releaseReplacements(ctx context.Context, run string, draini
 		_, err := edit(ctx, c.deps, node, func(node *corev1.Node) { delete(node.Labels, v1alpha1.ReplacementLabel) })
 		return err
 	})
-}
-
-func (c *Controller) deleteIfUnused(ctx context.Context, claim *karpv1.NodeClaim) error {
-	node, err := pools.NodeOf(ctx, c.deps.Client, claim)
-	if err != nil {
-		return err
-	}
-	for _, reader := range []client.Reader{c.deps.Client, c.deps.Live} {
-		if used, err := c.used(ctx, reader, node); err != nil || used {
-			return err
-		}
-	}
-	if wanted, err := c.wanted(ctx, claim); err != nil || wanted {
-		return err
-	}
-	if err := c.deps.Client.Delete(ctx, claim.DeepCopy(), client.Preconditions{UID: &claim.UID}); client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("deleting nodeclaim %s, %w", claim.Name, err)
-	}
-	log.FromContext(ctx).Info("deleted unused replacement", "NodeClaim", klog.KObj(claim))
-	return c.deps.Client.Await(ctx)
-}
-
-// used reports whether a node, which may be nil, runs a workload or a protected pod.
-func (c *Controller) used(ctx context.Context, reader client.Reader, node *corev1.Node) (bool, error) {
-	pods, err := pools.PodsOn(ctx, reader, node)
-	return slices.ContainsFunc(pods, func(pod *corev1.Pod) bool {
-		return podutils.IsReschedulable(pod) || !podutils.IsDisruptable(pod, c.deps.StockClock, nil)
-	}), err
-}
-
-// wanted reports whether an empty replacement is one of its static pool's replicas, or is meant for a pending pod.
-func (c *Controller) wanted(ctx context.Context, claim *karpv1.NodeClaim) (bool, error) {
-	owner := &karpv1.NodePool{}
-	if err := c.deps.Client.Get(ctx, client.ObjectKey{Name: pools.NameOf(claim)}, owner); client.IgnoreNotFound(err) != nil {
-		return false, fmt.Errorf("getting nodepool, %w", err)
-	}
-	if owner.Spec.Replicas != nil {
-		claims, err := pools.Claims(ctx, c.deps.Client, owner.Name)
-		return surplus(owner, claims) <= 0, err
-	}
-	// A nomination alone says little: the provisioner also nominates for the pods of the batch that was given up.
-	pending, err := pools.ListPods(ctx, c.deps.Client, client.MatchingFields{pools.PodNodeField: ""})
-	return slices.ContainsFunc(pending, func(pod *corev1.Pod) bool {
-		return c.deps.Cluster.PodNodeClaimMapping(client.ObjectKeyFromObject(pod)) == claim.Name
-	}), err
 }

@@ -101,7 +101,8 @@ func (p *pass) report() {
 		status.Phase = v1alpha1.RetirementDraining // It is about to go on.
 	}
 	// Only a node that is taken ends a blockage. A batch that starts and fails again does not.
-	if status.Phase == v1alpha1.RetirementBlocked && status.BlockedSince == nil {
+	noneCanGo := status.Batch == nil && status.Counts.Waiting == 0 && status.Counts.Blocked > 0
+	if (status.Phase == v1alpha1.RetirementBlocked || noneCanGo) && status.BlockedSince == nil {
 		status.BlockedSince = p.timestamp()
 	}
 	if status.Counts.Waiting+status.Counts.Blocked+status.Counts.Leaving == 0 {

@@ -90,8 +90,8 @@ func (p *pass) toSurge(n *node) []*corev1.Pod {
 
 // surge moves the surge of the members' pods on, and returns the members that have none left.
 func (p *pass) surge(ctx context.Context, members []*node) ([]*node, error) {
-	done, busy := lo.FilterReject(members, func(n *node, _ int) bool { return len(p.toSurge(n)) == 0 })
-	if len(busy) == 0 {
+	done, surging := lo.FilterReject(members, func(n *node, _ int) bool { return len(p.toSurge(n)) == 0 })
+	if len(surging) == 0 {
 		return done, nil
 	}
 	batch := p.run.Status.Batch
@@ -100,7 +100,7 @@ func (p *pass) surge(ctx context.Context, members []*node) ([]*node, error) {
 	if err := p.save(ctx); err != nil {
 		return nil, err
 	}
-	pods := lo.FlatMap(busy, func(n *node, _ int) []*corev1.Pod { return p.toSurge(n) })
+	pods := lo.FlatMap(surging, func(n *node, _ int) []*corev1.Pod { return p.toSurge(n) })
 	for _, siblings := range lo.GroupBy(pods, func(pod *corev1.Pod) types.UID { return surge.ReplicaSetOf(pod).UID }) {
 		if err := p.surgeSet(ctx, siblings); err != nil {
 			return nil, err
@@ -111,7 +111,7 @@ func (p *pass) surge(ctx context.Context, members []*node) ([]*node, error) {
 	p.wait = wait{v1alpha1.RetirementDraining, "waiting for a Ready replacement of pod " + text.Some(names, 3, ", ")}
 	if p.elapsed(p.run.Status.Batch.SurgedAt, startupPatience) {
 		p.wait.phase = v1alpha1.RetirementBlocked
-		return done, p.giveUpSurge(ctx, busy)
+		return done, p.giveUpSurge(ctx, surging)
 	}
 	return done, nil
 }

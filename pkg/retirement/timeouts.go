@@ -28,11 +28,16 @@ import (
 
 // blockedSince is when the node's drain timeout began to run, or nil if it is not running.
 func blockedSince(n *node) *metav1.Time {
-	since, err := time.Parse(time.RFC3339, n.claim.Annotations[v1alpha1.BlockedSinceAnnotation])
+	return timeIn(n.claim.Annotations, v1alpha1.BlockedSinceAnnotation)
+}
+
+// timeIn is nil unless the annotation holds a time.
+func timeIn(annotations map[string]string, key string) *metav1.Time {
+	t, err := time.Parse(time.RFC3339, annotations[key])
 	if err != nil {
 		return nil
 	}
-	return &metav1.Time{Time: since}
+	return &metav1.Time{Time: t}
 }
 
 func (p *pass) overdue(n *node) bool {
@@ -57,26 +62,30 @@ func (p *pass) applyTimeouts(ctx context.Context) error {
 			return p.watchDrain(ctx, n)
 		case late && !p.inBatch(n):
 			return p.skip(ctx, n, fmt.Sprintf("its turn did not come within %s", p.run.Spec.StartBatchesWithin))
-		case n.hold != nil && n.hold.Kind == v1alpha1.BlockerOptOut:
-			return p.skip(ctx, n, "a workload on it is not rebalanceable")
-		case n.hold != nil && n.hold.Kind == v1alpha1.BlockerNodeGroup:
-			return p.timeGroupHold(ctx, n)
-		case n.hold == nil && len(n.blockers) > 0 && !p.run.Spec.ForceDrain && p.overdue(n):
+		case n.hold != nil:
+			return p.timeHold(ctx, n)
+		case len(n.blockers) > 0 && !p.run.Spec.ForceDrain && p.overdue(n):
 			return p.skip(ctx, n, fmt.Sprintf("blocked for %s", p.run.Spec.DrainTimeout))
 		case p.inBatch(n) && p.forces(n):
 			return nil
 		default:
-			return p.timeBlock(ctx, n, n.hold == nil && len(n.blockers) > 0, p.looking)
+			return p.timeBlock(ctx, n, len(n.blockers) > 0, p.looking)
 		}
 	})
 }
 
-// timeGroupHold skips a node whose group cannot shrink once the drain timeout has run. No force would help.
-func (p *pass) timeGroupHold(ctx context.Context, n *node) error {
-	if p.overdue(n) {
+// timeHold lets a rebalance skip a held node once the drain timeout has run. A hold is never forced, and one that a
+// person has ordered through the pool or maintenance does not count towards the timeout.
+func (p *pass) timeHold(ctx context.Context, n *node) error {
+	timed := p.run.Origin() == "" && n.hold.Kind != v1alpha1.BlockerPool
+	switch {
+	case n.hold.Kind == v1alpha1.BlockerOptOut:
+		return p.skip(ctx, n, "a workload on it is not rebalanceable")
+	case timed && p.overdue(n):
 		return p.skip(ctx, n, fmt.Sprintf("blocked for %s", p.run.Spec.DrainTimeout))
+	default:
+		return p.timeBlock(ctx, n, timed, true)
 	}
-	return p.timeBlock(ctx, n, true, true)
 }
 
 // timeBlock stops the node's timeout if it is not blocked, and otherwise starts it if mayStart is set.

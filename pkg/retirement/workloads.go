@@ -87,7 +87,7 @@ func (c census) ready(w v1alpha1.Workload) int32 {
 	return int32(lo.CountBy(c[w.UID], protection.Ready))
 }
 
-// noteWorkloads records how Ready the nodes' workloads are before any of their pods is evicted. A pod that is forced
+// noteWorkloads records the most Ready pods that the nodes' workloads have had before the take. A pod that is forced
 // out with nowhere to go is not expected back.
 func (p *pass) noteWorkloads(ctx context.Context, nodes []*node, movable protection.Movable) error {
 	batch := p.run.Status.Batch
@@ -100,10 +100,10 @@ func (p *pass) noteWorkloads(ctx context.Context, nodes []*node, movable protect
 	for owner, pods := range c {
 		c[owner] = slices.DeleteFunc(pods, func(pod *corev1.Pod) bool { return leaving.Has(pod.UID) && !movable(pod) })
 	}
-	for i := range workloads {
-		workloads[i].Ready = c.ready(workloads[i])
-	}
 	batch.Workloads = lo.UniqBy(append(batch.Workloads, workloads...), func(w v1alpha1.Workload) types.UID { return w.UID })
+	for i, w := range batch.Workloads {
+		batch.Workloads[i].Ready = max(w.Ready, c.ready(w))
+	}
 	return nil
 }
 
@@ -146,11 +146,7 @@ func (p *pass) expectsPods(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	for _, claim := range p.replacements {
-		node, err := pools.NodeOf(ctx, p.deps.Client, claim)
-		if err != nil {
-			return false, err
-		}
-		if used, err := p.used(ctx, p.deps.Client, node); err != nil || !used {
+		if found, err := p.loadOf(ctx, p.deps.Client, claim); err != nil || found == idle {
 			return err == nil, err
 		}
 	}

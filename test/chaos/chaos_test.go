@@ -30,7 +30,7 @@ func TestChaos(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, seed)
 			// Whatever the seed draws, the first faults meet nodes on the move, and a run meets the protected pod.
-			w.steer("plain", true, map[string]any{v1alpha1.OverrideAnnotation: "disabled"})
+			w.rebalance("plain", false)
 			w.steer(pacedPool, true, map[string]any{v1alpha1.DecommissionAnnotation: "true"})
 			w.Eventually(func() (taken bool) {
 				w.watcher.with(func() { taken = lo.SomeBy(lo.Values(w.watcher.lives), takenByRun) })

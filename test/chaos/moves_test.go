@@ -51,8 +51,8 @@ var orders = []move{
 			w.steer(name, false, nil)
 		}
 	}},
-	{"rebalance", func(w *world) { w.rebalance(false) }},
-	{"surge", func(w *world) { w.rebalance(true) }},
+	{"rebalance", func(w *world) { w.rebalance(w.anyPool(), false) }},
+	{"surge", func(w *world) { w.rebalance(w.anyPool(), true) }},
 	{"cancel", func(w *world) {
 		if run, ok := pick(w, w.activeRuns()); ok {
 			w.cancel(&run)
@@ -147,10 +147,10 @@ func (w *world) steer(pool string, closes bool, annotations map[string]any) {
 	}
 }
 
-func (w *world) rebalance(surge bool) {
+func (w *world) rebalance(pool string, surge bool) {
 	w.runs++
 	w.Expect(w.kube.Create(w.ctx, &v1alpha1.NodeRetirement{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("run-", w.runs)}, Spec: v1alpha1.NodeRetirementSpec{
-		Scope: v1alpha1.Scope{NodePoolName: w.anyPool()}, Surge: surge, DrainTimeout: "20s", BatchSize: new(intstr.FromInt(1 + w.random.IntN(2))),
+		Scope: v1alpha1.Scope{NodePoolName: pool}, Surge: surge, DrainTimeout: "20s", BatchSize: new(intstr.FromInt(1 + w.random.IntN(2))),
 	}})).To(Succeed())
 }
 

@@ -147,6 +147,20 @@ var _ = Describe("A cooldown", func() {
 		Expect(eventsOn(stuck)).To(ContainElement(HavePrefix("VictimChosen")))
 	})
 
+	It("lets go of a drift batch whose first node vanishes while the replacements boot", func() {
+		controller.start()
+		claims := fill(nodePool("prod", withBudget("0"), coolingFor("1h")), 2)
+		update(nodeClass("default"), func(class *kwokv1alpha1.KWOKNodeClass) { class.Spec.NodeRegistrationDelay.Duration = time.Hour })
+		drift(claims[0])
+		nextSecond()
+		drift(claims[1])
+		updatePool("prod", withBudget("2"))
+		tainted := func() bool { return len(reread(unmanagedNode(claims[1].Status.NodeName, "1")).Spec.Taints) > 0 }
+		Eventually(tainted).Should(BeTrue())
+		remove(claims[0])
+		Eventually(tainted).Should(BeFalse())
+	})
+
 	It("paces a NodeRetirement", func() {
 		controller.start()
 		fill(nodePool("prod", withBudget("1"), coolingFor("10m")), 2)

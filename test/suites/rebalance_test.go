@@ -226,13 +226,22 @@ var _ = Describe("A RebalancePolicy", func() {
 		controller.start()
 		eventuallyRun("hourly-20270301-1800", v1alpha1.RetirementSucceeded)
 		Expect(runsOf("green")).To(HaveLen(1))
-		Expect(settings.ParseDuration(string(runsOf("green")[0].Spec.StartBatchesWithin))).To(BeNumerically("<=", 15*time.Minute))
+
+		// The window counts from the scheduled time, however long the run has to wait before it can select.
+		create(nodePool("green", withReplicas(1), orderedBy("eldest")))
+		eventuallyNodes("green", 1)
+		fire("hourly")
+		Eventually(statusOf).WithArguments("hourly-20270301-1900").Should(HaveField("Message", ContainSubstring("victim-order")))
+		controller.advance(30 * time.Minute)
+		updatePool("green", orderedBy("oldest_first"))
+		eventuallyRun("hourly-20270301-1900", v1alpha1.RetirementIncomplete)
 	})
 
 	It("never overlaps, and leaves its run alone when it is disabled or deleted", func() {
 		controller.start()
 		fill(nodePool("green", withBudget("0")), 1)
 		policy := hourly()
+		policy.Spec.DrainTimeout = "1d"
 		create(policy)
 		fire("hourly")
 		fire("hourly")

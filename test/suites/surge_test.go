@@ -129,6 +129,18 @@ var _ = Describe("A surge", func() {
 		})
 	})
 
+	It("gives up a static pool's busy replacement on a cancel, and not the node that it spared", func() {
+		controller.start()
+		spared := fill(nodePool("fixed", withReplicas(1), orderedBy("oldest_first")), 1)[0]
+		breakNextPods()
+		nextSecond()
+		create(surging("fixed"))
+		Eventually(func() []*corev1.Pod { return podsOf("web") }).Should(And(HaveLen(2), HaveEach(HaveField("Spec.NodeName", Not(BeEmpty())))))
+		pin("bystander", claimsOf("fixed")[1])
+		cancel("roll")
+		Expect(names(eventuallyNodes("fixed", 1))).To(ConsistOf(spared.Name))
+	})
+
 	It("says so if it lacks the right to patch pods", func() {
 		grant(lo.OmitByKeys(allFeatures(), []string{"surge"}))
 		DeferCleanup(grant, allFeatures())

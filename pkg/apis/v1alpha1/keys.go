@@ -54,6 +54,8 @@ const (
 	NodePoolUIDLabel = Group + "/nodepool-uid"
 	// PolicyLabel names the RebalancePolicy that created this NodeRetirement.
 	PolicyLabel = Group + "/policy"
+	// ScheduledAtAnnotation holds the RFC 3339 time for which a policy scheduled this NodeRetirement.
+	ScheduledAtAnnotation = Group + "/scheduled-at"
 	// DiskMonitorLabel holds the UID of the pool for which the disk monitor created this NodeRetirement.
 	DiskMonitorLabel = Group + "/disk-monitor"
 	// DetachedLabel names the NodeRetirement that took this pod out of its ReplicaSet, to start its replacement.

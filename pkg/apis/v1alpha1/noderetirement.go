@@ -208,9 +208,9 @@ func (r *NodeRetirement) Origin() Origin {
 	return ""
 }
 
-// Active reports whether the run, or its post-run hook, has yet to end.
+// Active reports whether the run, or one of its hooks, has yet to end.
 func (r *NodeRetirement) Active() bool {
-	return !r.Status.Phase.Finished() || (r.Status.PostRunHook != nil && r.Status.PostRunHook.Phase.Open())
+	return !r.Status.Phase.Finished() || r.Status.PreRunHook.Open() || r.Status.PostRunHook.Open()
 }
 
 // NodePoolUID is the UID of the pool whose own run this is.

@@ -83,9 +83,6 @@ const (
 	HookFailed    HookPhase = "Failed"
 )
 
-// Open reports whether the hook has yet to end.
-func (p HookPhase) Open() bool { return p == HookPending || p == HookRunning }
-
 // HookStatus is where one hook stands.
 type HookStatus struct {
 	// Phase is Pending until its Job exists.
@@ -99,4 +96,9 @@ type HookStatus struct {
 	// Message says why it failed.
 	// +optional
 	Message string `json:"message,omitempty"`
+}
+
+// Open reports whether there is a hook, and it has yet to end.
+func (h *HookStatus) Open() bool {
+	return h != nil && (h.Phase == HookPending || h.Phase == HookRunning)
 }
