@@ -7,8 +7,11 @@ import (
 	"crypto/x509"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -60,7 +63,7 @@ func BenchmarkWebhook(b *testing.B) {
 	g.Expect(err).NotTo(HaveOccurred())
 	b.Cleanup(cluster.Stop)
 	pod := populate(b, g, cluster)
-	admit := serve(b, g, cluster)
+	controller, admit := serve(b, g, cluster)
 	g.Eventually(admit).WithArguments(pod).Should(And(ContainSubstring("tolerations"), ContainSubstring("m5.large"), ContainSubstring("pod-deletion-cost")))
 
 	var (
@@ -68,6 +71,7 @@ func BenchmarkWebhook(b *testing.B) {
 		mu    sync.Mutex
 		taken []time.Duration
 	)
+	before := cpuSeconds(g, controller)
 	for due := time.Now(); b.Loop(); due = due.Add(time.Second / podsPerSecond) {
 		time.Sleep(time.Until(due))
 		sent := time.Now()
@@ -82,8 +86,10 @@ func BenchmarkWebhook(b *testing.B) {
 		})
 	}
 	wg.Wait()
+	// On a busy machine, this says more than the latencies do.
+	b.ReportMetric((cpuSeconds(g, controller)-before)*1000/float64(len(taken)), "controller-cpu-ms/op")
 	slices.Sort(taken)
-	for unit, percentile := range map[string]int{"p50-ms": 50, "p99-ms": 99, "max-ms": 100} {
+	for unit, percentile := range map[string]int{"min-ms": 0, "p50-ms": 50, "p99-ms": 99, "max-ms": 100} {
 		b.ReportMetric(taken[(len(taken)-1)*percentile/100].Seconds()*1000, unit)
 	}
 }
@@ -113,18 +119,19 @@ func populate(b *testing.B, g *WithT, cluster *environment.Cluster) []byte {
 }
 
 // serve starts the controller, and returns a function that asks its webhook for a pod's patch.
-func serve(b *testing.B, g *WithT, cluster *environment.Cluster) func(pod []byte) (string, error) {
+func serve(b *testing.B, g *WithT, cluster *environment.Cluster) (*environment.Process, func(pod []byte) (string, error)) {
 	port, err := cluster.InstallPlacement(b.Context())
 	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(cluster.StartController(b.Context(), environment.ControllerOptions{
+	controller, err := cluster.StartController(b.Context(), environment.ControllerOptions{
 		Binary: lo.Must(environment.Binary("ebbtide-kwok")), Env: map[string]string{"ENABLE_PLACEMENT": "true", "PLACEMENT_PORT": port},
-	})).Error().NotTo(HaveOccurred())
+	})
+	g.Expect(err).NotTo(HaveOccurred())
 	secret, roots := &corev1.Secret{}, x509.NewCertPool()
 	g.Expect(cluster.Client.Get(b.Context(), client.ObjectKey{Namespace: metav1.NamespaceSystem, Name: placement.ObjectName}, secret)).To(Succeed())
 	g.Expect(roots.AppendCertsFromPEM(secret.Data["ca.crt"])).To(BeTrue())
 	caller := &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, ForceAttemptHTTP2: true}}
 
-	return func(pod []byte) (string, error) {
+	return controller, func(pod []byte) (string, error) {
 		review := admissionv1.AdmissionReview{
 			TypeMeta: metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: "AdmissionReview"},
 			Request:  &admissionv1.AdmissionRequest{UID: uuid.NewUUID(), Namespace: metav1.NamespaceDefault, Object: runtime.RawExtension{Raw: pod}},
@@ -137,4 +144,13 @@ func serve(b *testing.B, g *WithT, cluster *environment.Cluster) func(pod []byte
 		err = json.NewDecoder(response.Body).Decode(&review)
 		return string(lo.FromPtr(review.Response).Patch), err
 	}
+}
+
+func cpuSeconds(g *WithT, controller *environment.Process) float64 {
+	response, err := http.Get(controller.MetricsURL)
+	g.Expect(err).NotTo(HaveOccurred())
+	defer response.Body.Close()
+	sample := regexp.MustCompile(`(?m)^process_cpu_seconds_total (.+)$`).FindSubmatch(lo.Must(io.ReadAll(response.Body)))
+	g.Expect(sample).NotTo(BeNil())
+	return lo.Must(strconv.ParseFloat(string(sample[1]), 64))
 }
