@@ -65,6 +65,12 @@ func BenchmarkWebhook(b *testing.B) {
 	pod := populate(b, g, cluster)
 	controller, admit := serve(b, g, cluster)
 	g.Eventually(admit).WithArguments(pod).Should(And(ContainSubstring("tolerations"), ContainSubstring("m5.large"), ContainSubstring("pod-deletion-cost")))
+	// The repair loop starts by patching every pod, which is not what is measured.
+	g.Eventually(func() (int, error) {
+		var pods corev1.PodList
+		err := cluster.Client.List(b.Context(), &pods)
+		return lo.CountBy(pods.Items, func(pod corev1.Pod) bool { return pod.Annotations[corev1.PodDeletionCost] != "" }), err
+	}).Should(BeNumerically(">=", replicas-1))
 
 	var (
 		wg    sync.WaitGroup
