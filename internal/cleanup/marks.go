@@ -68,8 +68,9 @@ func (c *cleaner) unmarkNodes(ctx context.Context) error {
 	return editEach(ctx, c, "node", nodes.Items, func(node *corev1.Node) ([]string, error) {
 		var done []string
 		// A node that is being deleted goes whichever controller runs, so no pod should land on it.
-		leaving := !node.DeletionTimestamp.IsZero() || node.Annotations[v1alpha1.RemovalRequestedAnnotation] != ""
-		if node.Spec.Unschedulable && node.Annotations[v1alpha1.CordonedAnnotation] != "" && !leaving {
+		if node.Annotations[v1alpha1.RemovalRequestedAnnotation] != "" {
+			done = append(done, "leave cordoned, since its removal was requested")
+		} else if node.Spec.Unschedulable && node.Annotations[v1alpha1.CordonedAnnotation] != "" && node.DeletionTimestamp.IsZero() {
 			node.Spec.Unschedulable = false
 			done = append(done, "uncordon")
 		}

@@ -70,6 +70,18 @@ func (a *app) plan(ctx context.Context, run *v1alpha1.NodeRetirement) (report.Pl
 	return report.Plan{Name: run.Name, Spec: run.Spec, Status: run.Status}, nil
 }
 
+// dropStoredPlan frees a name that only a dry run holds.
+func (a *app) dropStoredPlan(ctx context.Context, name string) error {
+	if name == "" {
+		return nil
+	}
+	run := &v1alpha1.NodeRetirement{}
+	if err := a.kube.Get(ctx, client.ObjectKey{Name: name}, run); err != nil || !run.Spec.DryRun {
+		return client.IgnoreNotFound(err)
+	}
+	return client.IgnoreNotFound(a.kube.Delete(ctx, run, client.Preconditions{UID: &run.UID}))
+}
+
 func printPlan(s *screen.Screen, p report.Plan) {
 	status, plan := p.Status, lo.FromPtr(p.Status.Plan)
 	s.Line("Plan (%s): %d of %s would leave, moving %s.", p.Spec.Mode, plan.Nodes, text.Count(len(status.Victims), "selected node"), text.Count(plan.Pods, "pod"))

@@ -82,6 +82,9 @@ func (a *app) retire(ctx context.Context, spec v1alpha1.NodeRetirementSpec, flag
 		return err
 	}
 	digest := fmt.Sprintf("%.16x", sha256.Sum256(lo.Must(json.Marshal(spec))))
+	if err := a.dropStoredPlan(ctx, flags.name); err != nil {
+		return err
+	}
 	if flags.dryRun {
 		plan, err := a.plan(ctx, newRun(flags.name, "plan-", spec))
 		if err != nil {

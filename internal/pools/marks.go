@@ -1,6 +1,7 @@
 package pools
 
 import (
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -17,6 +18,9 @@ func UnmarkNode(node *corev1.Node) {
 	if node.Annotations[v1alpha1.TakenAnnotation] != "" {
 		delete(node.Annotations, karpv1.NodeClaimTerminationTimestampAnnotationKey)
 	}
+	if TakenAt(node) != nil {
+		node.Spec.Taints = lo.Reject(node.Spec.Taints, func(t corev1.Taint, _ int) bool { return t.Key == v1alpha1.TakenAnnotation })
+	}
 	for _, key := range []string{
 		v1alpha1.CordonedAnnotation, v1alpha1.BlockedSinceAnnotation, v1alpha1.AutoscalerHeldAnnotation,
 		v1alpha1.TakenAnnotation, v1alpha1.RemovalRequestedAnnotation, v1alpha1.RemovalErrorAnnotation,
@@ -31,4 +35,10 @@ func Cordon(node *corev1.Node) {
 		node.Spec.Unschedulable = true
 		metav1.SetMetaDataAnnotation(&node.ObjectMeta, v1alpha1.CordonedAnnotation, "true")
 	}
+}
+
+// TakenAt is when an unmanaged Node got its taint, or nil if it has none.
+func TakenAt(node *corev1.Node) *metav1.Time {
+	taint, _ := lo.Find(node.Spec.Taints, func(t corev1.Taint) bool { return t.Key == v1alpha1.TakenAnnotation })
+	return taint.TimeAdded
 }

@@ -3,6 +3,7 @@ package placement
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
@@ -85,6 +86,12 @@ func (r rule) apply(pod *corev1.Pod) bool {
 
 // restore undoes every rule that was applied to the pod. A record that someone has spoiled undoes nothing.
 func restore(pod *corev1.Pod) {
+	if added, ok := pod.Annotations[v1alpha1.AddedTolerationsAnnotation]; ok {
+		pod.Spec.Tolerations = lo.Reject(pod.Spec.Tolerations, func(t corev1.Toleration, _ int) bool {
+			return slices.Contains(strings.Split(added, ","), (&corev1.Taint{Key: t.Key, Value: t.Value, Effect: t.Effect}).ToString())
+		})
+		delete(pod.Annotations, v1alpha1.AddedTolerationsAnnotation)
+	}
 	var own *corev1.NodeSelector
 	if saved, ok := pod.Annotations[v1alpha1.OwnAffinityAnnotation]; ok && json.Unmarshal([]byte(saved), &own) == nil {
 		nodeAffinityOf(pod).RequiredDuringSchedulingIgnoredDuringExecution = own

@@ -7,6 +7,9 @@ const (
 	longestDelay = 10 * time.Minute
 	// forgetAfter is long, so that a repair which something else keeps undoing slows down too.
 	forgetAfter = 3 * longestDelay
+	// mostEvictions that narrow nothing show that replacements are not being placed. The repair then rests for restFor.
+	mostEvictions = 3
+	restFor       = 24 * time.Hour
 )
 
 // backoff paces one workload's repair. Each attempt doubles the wait, and a narrower gap starts it afresh.
@@ -15,7 +18,9 @@ type backoff struct {
 	delay time.Duration
 	last  time.Time
 	// launched is set from the launch of a node until the eviction that it is for, which does not wait.
-	launched bool
+	launched  bool
+	evictions int
+	evictedAt time.Time
 }
 
 // due reports whether to try to close this gap now.
@@ -27,5 +32,12 @@ func (b *backoff) due(gap int, now time.Time) bool {
 }
 
 func (b *backoff) attempted(gap int, now time.Time) {
-	*b = backoff{gap: gap, last: now, delay: min(max(2*b.delay, firstDelay), longestDelay)}
+	b.gap, b.last, b.delay, b.launched = gap, now, min(max(2*b.delay, firstDelay), longestDelay), false
+}
+
+func (b *backoff) evicted(now time.Time) { b.evictions, b.evictedAt = b.evictions+1, now }
+
+// resting reports whether evictions have been tried enough for now.
+func (b *backoff) resting(now time.Time) bool {
+	return b.evictions >= mostEvictions && now.Sub(b.evictedAt) < restFor
 }

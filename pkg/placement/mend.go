@@ -42,6 +42,11 @@ func (r *Repair) mend(ctx context.Context, s survey, b breach, pace *backoff) er
 		}
 		return err
 	}
+	if pace.resting(now) {
+		pace.attempted(b.gap, now)
+		publish(corev1.EventTypeWarning, reasonBlocked, "evictions have not helped, so the next is a day after the last; check that the API server can reach the webhook")
+		return nil
+	}
 	m, obstacle, err := r.choose(ctx, b)
 	switch {
 	case err != nil:
@@ -69,6 +74,7 @@ func (r *Repair) mend(ctx context.Context, s survey, b breach, pace *backoff) er
 		pace.attempted(b.gap, now)
 		evicted, err := eviction.Try(ctx, r.Client, m.pod)
 		if evicted {
+			pace.evicted(now)
 			publish(corev1.EventTypeNormal, reasonRepair, "evicted pod "+m.pod.Name)
 		}
 		return err

@@ -2,6 +2,7 @@ package placement
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
@@ -11,6 +12,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
 const (
@@ -85,6 +87,8 @@ func dedicate(pod *corev1.Pod, dedicated []*karpv1.NodePool) bool {
 			if (scheduling.Taints{taint}).ToleratesPod(pod) != nil {
 				pod.Spec.Tolerations = append(pod.Spec.Tolerations,
 					corev1.Toleration{Key: taint.Key, Operator: corev1.TolerationOpEqual, Value: taint.Value, Effect: taint.Effect})
+				added := strings.TrimPrefix(pod.Annotations[v1alpha1.AddedTolerationsAnnotation]+","+taint.ToString(), ",")
+				metav1.SetMetaDataAnnotation(&pod.ObjectMeta, v1alpha1.AddedTolerationsAnnotation, added)
 			}
 		}
 	}

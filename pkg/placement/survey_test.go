@@ -117,3 +117,15 @@ func TestBackoffGrowsUntilTheGapNarrows(t *testing.T) {
 	g.Expect(b.due(2, end)).To(BeFalse())
 	g.Expect(b.due(1, end)).To(BeTrue())
 }
+
+func TestEvictionsThatDoNotHelpStop(t *testing.T) {
+	b := backoff{}
+	for now := noon; now.Before(noon.Add(36 * time.Hour)); now = now.Add(time.Minute) {
+		if b.due(1, now) {
+			if b.attempted(1, now); !b.resting(now) {
+				b.evicted(now)
+			}
+		}
+	}
+	NewWithT(t).Expect(b.evictions).To(Equal(4), "three at first, then one a day")
+}

@@ -13,6 +13,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
 // podReaders is how many nodes' pods are read at once.
@@ -36,9 +37,10 @@ func (m *Machine) object() client.Object {
 // Name is the Node's, else the NodeClaim's.
 func (m *Machine) Name() string { return m.object().GetName() }
 
-// Leaving reports whether its deletion has been asked for.
+// Leaving reports whether its deletion has been asked for or, if it is unmanaged, a run has taken it.
 func (m *Machine) Leaving() bool {
-	return m.object().GetDeletionTimestamp() != nil || (m.Claim != nil && m.Claim.DeletionTimestamp != nil)
+	return m.object().GetDeletionTimestamp() != nil || (m.Claim != nil && m.Claim.DeletionTimestamp != nil) ||
+		m.object().GetAnnotations()[v1alpha1.TakenAnnotation] != ""
 }
 
 // Label reads a label of the NodeClaim, else of the Node.

@@ -100,6 +100,9 @@ func (s surroundings) addDrain(o *obstacles, m *Machine) {
 			o.add(v1alpha1.BlockerVolume, releases[v1alpha1.BlockerVolume], "VolumeAttachment %s is still attached", attachment.Name)
 		}
 	}
+	if why := m.object().GetAnnotations()[v1alpha1.RemovalErrorAnnotation]; why != "" {
+		o.add(v1alpha1.BlockerNodeGroup, "put that right, and the removal is tried again", "%s", why)
+	}
 	finalizers := m.object().GetFinalizers()
 	if m.Claim != nil {
 		finalizers = slices.Concat(finalizers, m.Claim.Finalizers)

@@ -32,6 +32,8 @@ func (p *pass) holdOn(ctx context.Context, n *node) (*v1alpha1.Blocker, error) {
 		return &v1alpha1.Blocker{Kind: v1alpha1.BlockerPool, Message: message}, nil
 	case p.run.Origin() != "" && !pools.OwnedBy(n.claim, p.run.NodePoolUID()):
 		return &v1alpha1.Blocker{Kind: v1alpha1.BlockerPool, Message: "the NodePool no longer owns it"}, nil
+	case isUnmanaged(n) && p.untouchable(n.node, n.pods) != "":
+		return &v1alpha1.Blocker{Kind: v1alpha1.BlockerController, Message: p.untouchable(n.node, n.pods)}, nil
 	case denied:
 		return &v1alpha1.Blocker{Kind: v1alpha1.BlockerRun, Message: surgeForbidden}, nil
 	case p.deps.Disrupting(n.providerID()): // Karpenter's queue hangs if a node vanishes from under one of its commands.

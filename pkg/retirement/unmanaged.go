@@ -3,6 +3,7 @@ package retirement
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/ebbtide-k8s/ebbtide/internal/fresh"
 	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/internal/protection"
 	"github.com/ebbtide-k8s/ebbtide/internal/victim"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
@@ -160,7 +162,11 @@ func (p *pass) holdUnshrinkable(ctx context.Context) error {
 	if p.run.Spec.UnmanagedNodes != v1alpha1.UnmanagedTerminate {
 		return nil
 	}
-	nodes := p.those(func(n *node) bool { return isFree(n) && isUnmanaged(n) })
+	// A group's last places go to the nodes that can use them.
+	able, stuck := lo.FilterReject(p.those(func(n *node) bool { return isWaiting(n) && isUnmanaged(n) }), func(n *node, _ int) bool {
+		return p.inBatch(n) || (len(p.memory.misfits[n.claim.Name]) == 0 && len(p.check(n, p.budgets, protection.Anywhere)) == 0)
+	})
+	nodes := slices.Concat(able, stuck)
 	if !p.now.Before(p.memory.nextGroupCheck) {
 		obstacles, err := p.groupObstacles(ctx, nodes)
 		if err != nil {
@@ -168,8 +174,12 @@ func (p *pass) holdUnshrinkable(ctx context.Context) error {
 		}
 		p.memory.groupObstacles, p.memory.nextGroupCheck = obstacles, p.now.Add(groupCheckInterval)
 	}
+	var refusal string
+	if refused, ok := lo.Find(p.nodes, func(n *node) bool { return n.claim.Annotations[v1alpha1.RemovalErrorAnnotation] != "" }); ok {
+		refusal = fmt.Sprintf("the machine of node %s could not be removed, so no other is drained", refused.name())
+	}
 	for _, n := range nodes {
-		if obstacle := p.memory.groupObstacles[n.node.Name]; obstacle != "" {
+		if obstacle := cmp.Or(p.memory.groupObstacles[n.node.Name], refusal); obstacle != "" && isFree(n) {
 			n.hold = &v1alpha1.Blocker{Kind: v1alpha1.BlockerNodeGroup, Message: obstacle}
 		}
 	}

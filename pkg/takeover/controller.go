@@ -11,6 +11,7 @@ import (
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/klog/v2"
 	"k8s.io/utils/clock"
 	controllerruntime "sigs.k8s.io/controller-runtime"
@@ -78,7 +79,7 @@ func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if err := c.Client.Get(ctx, req.NamespacedName, node); err != nil || !isTaken(node) {
 		return reconcile.Result{}, client.IgnoreNotFound(err)
 	}
-	if err := c.update(ctx, node, pools.Cordon); err != nil {
+	if err := c.update(ctx, node, c.seal); err != nil {
 		return requeue.OnError(err)
 	}
 	if drained, err := c.drain(ctx, node); err != nil || !drained {
@@ -97,6 +98,15 @@ func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		return requeue.OnError(err)
 	}
 	return reconcile.Result{RequeueAfter: cloudInterval}, nil
+}
+
+// seal keeps evicted pods from coming back, even those that tolerate a cordon.
+func (c *Controller) seal(node *corev1.Node) {
+	if pools.Cordon(node); pools.TakenAt(node) == nil {
+		node.Spec.Taints = append(node.Spec.Taints, corev1.Taint{
+			Key: v1alpha1.TakenAnnotation, Effect: corev1.TaintEffectNoSchedule, TimeAdded: new(metav1.NewTime(c.StockClock.Now())),
+		})
+	}
 }
 
 func (c *Controller) update(ctx context.Context, node *corev1.Node, change func(*corev1.Node)) error {

@@ -33,9 +33,7 @@ func (c *Controller) drain(ctx context.Context, node *corev1.Node) (bool, error)
 		if pods, err = pools.PodsOn(ctx, reader, node); err != nil {
 			return false, err
 		}
-		if leaving := lo.Filter(pods, func(pod *corev1.Pod, _ int) bool {
-			return podutils.IsWaitingEviction(pod, c.StockClock) && !podutils.IsOwnedByDaemonSet(pod)
-		}); len(leaving) > 0 {
+		if leaving := lo.Filter(pods, func(pod *corev1.Pod, _ int) bool { return c.mustLeave(pod, node) }); len(leaving) > 0 {
 			return false, c.evict(ctx, leaving, deadline)
 		}
 	}
@@ -43,6 +41,13 @@ func (c *Controller) drain(ctx context.Context, node *corev1.Node) (bool, error)
 		return true, nil
 	}
 	return c.detached(ctx, node, pods)
+}
+
+// mustLeave is false for a pod that has come back in spite of the taint, or the drain would never end.
+func (c *Controller) mustLeave(pod *corev1.Pod, node *corev1.Node) bool {
+	returned := !pod.CreationTimestamp.Before(pools.TakenAt(node))
+	return !podutils.IsOwnedByDaemonSet(pod) && !podutils.IsOwnedByNode(pod) && !podutils.IsTerminal(pod) &&
+		!podutils.IsStuckTerminating(pod, c.StockClock) && (!returned || !podutils.ToleratesDisruptedNoScheduleTaint(pod))
 }
 
 // evict follows Karpenter's order: critical pods wait until the others have gone. A deadline is a forced drain's.
@@ -55,7 +60,7 @@ func (c *Controller) evict(ctx context.Context, pods []*corev1.Pod, deadline *ti
 		return pod.Spec.PriorityClassName == "system-cluster-critical" || pod.Spec.PriorityClassName == "system-node-critical"
 	})
 	for _, pod := range lo.Ternary(len(ordinary) > 0, ordinary, critical) {
-		if podutils.IsEvictable(pod, c.StockClock, c.Recorder) {
+		if podutils.IsActive(pod) && podutils.IsDisruptable(pod, c.StockClock, c.Recorder) {
 			_, err := eviction.Try(ctx, c.Client, pod)
 			errs = append(errs, err)
 		}

@@ -129,6 +129,27 @@ var _ = Describe("A takeover", func() {
 		Expect(seen.fewestReady("web", 1)).To(Equal(1))
 	})
 
+	It("evicts pods that tolerate a cordon, and even every taint, without chasing them for ever", func() {
+		controller.start()
+		node := nodeGroup("legacy", 1)[0]
+		tolerating := func(key string) podOption {
+			return func(t *corev1.PodTemplateSpec) {
+				t.Spec.Tolerations = []corev1.Toleration{{Key: key, Operator: corev1.TolerationOpExists}}
+				t.Spec.NodeSelector = map[string]string{corev1.LabelHostname: node.Name}
+			}
+		}
+		create(deployment("cordon", 1, requesting("10m"), tolerating(corev1.TaintNodeUnschedulable)), deployment("all", 1, requesting("10m"), tolerating("")))
+		eventuallyReady("cordon", 1)
+		eventuallyReady("all", 1)
+		nextSecond()
+		run := takeover("legacy", v1alpha1.UnmanagedDrain)
+		run.Spec.Mode = v1alpha1.ModeRemove
+		create(run)
+		eventuallyRun("move", v1alpha1.RetirementSucceeded)
+		Expect([]int{seen.evictions("cordon"), seen.evictions("all")}).To(Equal([]int{1, 1}))
+		Expect(reread(node).Spec.Taints).NotTo(ContainElement(HaveField("Key", v1alpha1.TakenAnnotation)))
+	})
+
 	It("never selects the nodes that a cluster or Ebbtide needs, and refuses Terminate unless it is turned on", func() {
 		delete(controller.env, "TERMINATE_UNMANAGED_NODES")
 		controller.start()

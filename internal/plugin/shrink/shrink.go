@@ -99,6 +99,9 @@ func (s Shrinker) Step(ctx context.Context, intent Intent) (Progress, error) {
 	if why := disturbed(intent, pool.NodePool, others); why != "" {
 		return progress, s.abandon(ctx, intent, why)
 	}
+	if pool.State.Phase == v1alpha1.PoolDecommissioning || pool.State.Phase == v1alpha1.PoolDecommissioned {
+		return progress, s.abandon(ctx, intent, "the pool is being decommissioned")
+	}
 	switch untaken := lo.Reject(named, func(m *report.Machine, _ int) bool { return m.Leaving() }); {
 	case pool.State.Phase != v1alpha1.PoolHeld:
 		progress.Waiting = "waiting for the controller to hold the pool"

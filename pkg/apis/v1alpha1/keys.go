@@ -34,6 +34,8 @@ const (
 const (
 	// OwnAffinityAnnotation holds, as JSON, the required node affinity that the pod had before it was narrowed.
 	OwnAffinityAnnotation = Group + "/own-affinity"
+	// AddedTolerationsAnnotation lists, with commas, the taints that the pod was made to tolerate.
+	AddedTolerationsAnnotation = Group + "/added-tolerations"
 	// AdmissionAnnotation holds the UID of the admission request in which the pod was given a place in its floor.
 	AdmissionAnnotation = Group + "/admission"
 )
@@ -62,7 +64,8 @@ const (
 	DetachedLabel = Group + "/detached-by"
 	// DetachedFromAnnotation holds the name, UID and template hash of that ReplicaSet, joined by slashes.
 	DetachedFromAnnotation = Group + "/detached-from"
-	// TakenAnnotation is on an unmanaged Node that a run has taken, and holds the run's unmanagedNodes.
+	// TakenAnnotation is on an unmanaged Node that a run has taken, and holds the run's unmanagedNodes. It is also
+	// the key of that Node's taint.
 	TakenAnnotation = Group + "/taken"
 	// DrainedByAnnotation names the NodeRetirement that emptied this unmanaged Node.
 	DrainedByAnnotation = Group + "/drained-by"
