@@ -39,7 +39,7 @@ func (a *app) retireCommand() *cobra.Command {
 		Use:   "retire [NODE...] [--pool POOL | --node-group NAME | -l SELECTOR]",
 		Short: "Replace or remove chosen nodes", ValidArgsFunction: a.names(nodeKind),
 	}
-	flags.steering.addTo(cmd)
+	flags.addTo(cmd)
 	flags.output.addTo(cmd)
 	cmd.Flags().StringVar(&flags.name, "name", "", "The run's name. A dry run that has one stays in the cluster.")
 	cmd.Flags().BoolVar(&shrink, "shrink", false, "Remove exactly the named nodes of a static pool, and lower its replicas. Always waits.")

@@ -35,8 +35,8 @@ func podOf(revision string) *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", UID: uuid.NewUUID(), OwnerReferences: controlledBy("ReplicaSet", revision)}}
 }
 
-func pinnedPodOf(revision string) *corev1.Pod {
-	pod := podOf(revision)
+func pinnedPod() *corev1.Pod {
+	pod := podOf("v1")
 	pin(pod, nil)
 	return pod
 }
@@ -92,7 +92,7 @@ func TestAPlaceIsFreedWhenItsPodLeavesOrNeverComes(t *testing.T) {
 		"detached": func(pod *corev1.Pod) { pod.Labels = map[string]string{v1alpha1.DetachedLabel: "run"} },
 	} {
 		t.Run(name, func(t *testing.T) {
-			g, a, request, pod := NewWithT(t), admitterOf("1"), requestFor(podOf("v1"), false), pinnedPodOf("v1")
+			g, a, request, pod := NewWithT(t), admitterOf("1"), requestFor(podOf("v1"), false), pinnedPod()
 			g.Expect(a.Handle(t.Context(), request).Patches).NotTo(BeEmpty())
 			pod.Annotations[v1alpha1.AdmissionAnnotation] = string(request.UID)
 			a.roster.OnAdd(pod, false)
@@ -160,13 +160,13 @@ func TestRecreateForeseesTheWebhook(t *testing.T) {
 		g.Expect(a.Recreate(t.Context(), copies)).To(Succeed())
 		return lo.Map(copies, func(pod *corev1.Pod, _ int) bool { return pinned(pod) })
 	}
-	first, free, other := pinnedPodOf("v1"), podOf("v1"), podOf("v1")
+	first, free, other := pinnedPod(), podOf("v1"), podOf("v1")
 	for _, pod := range []*corev1.Pod{first, free, other} {
 		a.roster.OnAdd(pod, false)
 	}
 	g.Expect(foresee(free, other)).To(Equal([]bool{true, false}))
 	g.Expect(foresee(free, other, first)).To(Equal([]bool{true, false, true}))
-	a.roster.OnAdd(pinnedPodOf("v1"), false)
-	a.roster.OnAdd(pinnedPodOf("v1"), false)
+	a.roster.OnAdd(pinnedPod(), false)
+	a.roster.OnAdd(pinnedPod(), false)
 	g.Expect(foresee(first, free)).To(Equal([]bool{false, false}), "the floor is full without them")
 }

@@ -21,7 +21,7 @@ var noon = time.Date(2027, 3, 1, 12, 0, 0, 0, time.UTC)
 func surveyOf(policy workload.Policy, letters string) survey {
 	s := survey{setting: setting{policy: policy, owner: &appsv1.Deployment{Spec: appsv1.DeploymentSpec{Replicas: new(int32(0))}}}}
 	for i, letter := range letters {
-		r := replica{Pod: lo.Ternary(letter == 'p', pinnedPodOf("v1"), podOf("v1"))}
+		r := replica{Pod: lo.Ternary(letter == 'p', pinnedPod(), podOf("v1"))}
 		r.Name, r.CreationTimestamp = fmt.Sprint("web-", i), metav1.NewTime(noon)
 		if letter != 'u' && letter != 'p' {
 			r.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}

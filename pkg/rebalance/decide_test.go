@@ -54,7 +54,7 @@ func TestWhenAPolicyStartsARun(t *testing.T) {
 			var run *v1alpha1.NodeRetirement
 			policy.Status, run = decide(policy, c.o)
 			g.Expect(lo.FromPtr(run).Name).To(Equal(c.run))
-			g.Expect(policy.Status.LastStatus == v1alpha1.RunSkipped).To(Equal(c.skipped != ""))
+			g.Expect(policy.Status.LastStatus).To(lo.Ternary(c.skipped == "", Not(Equal(v1alpha1.RunSkipped)), Equal(v1alpha1.RunSkipped)))
 			g.Expect(policy.Status.LastMessage).To(ContainSubstring(c.skipped))
 			_, again := decide(policy, c.o)
 			g.Expect(again).To(BeNil())

@@ -60,7 +60,9 @@ func (r *Reader) Explain(ctx context.Context, name string) (Explanation, error) 
 		all, err = append(all, events.Items...), errors.Join(err, eventsErr)
 	}
 	if e.Read("the events", err) {
-		all = slices.DeleteFunc(all, func(event Event) bool { return event.Type == corev1.EventTypeNormal && slices.Contains(routine, event.Reason) })
+		all = slices.DeleteFunc(all, func(event Event) bool {
+			return event.Type == corev1.EventTypeNormal && slices.Contains(routine, event.Reason)
+		})
 		slices.SortStableFunc(all, func(a, b Event) int { return b.Time.Compare(a.Time) })
 		e.Events = lo.Slice(lo.UniqBy(all, func(event Event) string { return event.Message }), 0, latestEvents)
 	}

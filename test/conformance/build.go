@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 
 	"github.com/ebbtide-k8s/ebbtide/test/environment"
 )
@@ -77,7 +78,7 @@ func (b builder) overlaid(ctx context.Context, theirs, ours, output string, comm
 	folder, name := filepath.Split(filepath.Join(b.root, "test", "conformance", ours))
 	overlayFile := output + ".overlay.json"
 	// Named files are built whatever their tags, and one that is missing is an error: ours cannot be left out.
-	args := append(command, "-overlay", overlayFile, stripped, "-o", output, name)
+	args := slices.Concat(command, []string{"-overlay", overlayFile, stripped, "-o", output, name})
 	overlay := struct{ Replace map[string]string }{map[string]string{}}
 	for _, source := range sources {
 		overlay.Replace[filepath.Join(folder, filepath.Base(source))] = source

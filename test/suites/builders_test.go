@@ -143,10 +143,11 @@ func barePod(name string, opts ...podOption) *corev1.Pod {
 	return pod
 }
 
-func minAvailable(name, app string, pods int32) *policyv1.PodDisruptionBudget {
+// keepingOne has a minAvailable of 1.
+func keepingOne(name, app string) *policyv1.PodDisruptionBudget {
 	return &policyv1.PodDisruptionBudget{
 		ObjectMeta: inDefault(name),
-		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: appSelector(app), MinAvailable: new(intstr.FromInt32(pods))},
+		Spec:       policyv1.PodDisruptionBudgetSpec{Selector: appSelector(app), MinAvailable: new(intstr.FromInt32(1))},
 	}
 }
 

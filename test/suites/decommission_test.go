@@ -42,15 +42,15 @@ func eventuallyGuarded(pool *karpv1.NodePool) {
 	Eventually(func() []string { return reread(pool).Finalizers }).Should(ContainElement(v1alpha1.DecommissionFinalizer))
 }
 
-// expectCapacityFirst checks that no node of one pool began to leave before another had been initialized for it.
-func expectCapacityFirst(from, to string) {
+// expectCapacityFirst checks that no node of pool old began to leave before one of pool new had been initialized for it.
+func expectCapacityFirst() {
 	GinkgoHelper()
 	initialized, taken := sets.New[string](), sets.New[string]()
 	for _, c := range seen.claimChanges() {
-		if pools.NameOf(c.object) == to && pools.Is(c.object, karpv1.ConditionTypeInitialized) {
+		if pools.NameOf(c.object) == "new" && pools.Is(c.object, karpv1.ConditionTypeInitialized) {
 			initialized.Insert(c.object.Name)
 		}
-		if pools.NameOf(c.object) == from && c.leaving() {
+		if pools.NameOf(c.object) == "old" && c.leaving() {
 			Expect(taken.Insert(c.object.Name).Len()).To(BeNumerically("<=", initialized.Len()), "when %s was taken", c.object.Name)
 		}
 	}
@@ -102,7 +102,7 @@ var _ = Describe("Deleting a drain-first pool", func() {
 		Eventually(exists, 4*time.Minute).WithArguments(old).Should(BeFalse())
 		Expect(claimsOf("old")).To(BeEmpty())
 		Expect(seen.mostLeaving("old")).To(Equal(1))
-		expectCapacityFirst("old", "new")
+		expectCapacityFirst()
 		Expect(seen.evictions("web")).To(Equal(6))
 		Eventually(stateOf).WithArguments("old").Should(BeZero())
 	},
@@ -242,7 +242,7 @@ var _ = Describe("A decommission", func() {
 		controller.setRig(func(r *rig.Rig) { r.NoCapacity = nil })
 		controller.advance(5 * time.Minute)
 		eventuallyPhase("old", v1alpha1.PoolDecommissioned)
-		expectCapacityFirst("old", "new")
+		expectCapacityFirst()
 	})
 
 	It("gives up on a replacement that never registers, and takes no node for it", func() {
@@ -273,7 +273,7 @@ var _ = Describe("A decommission", func() {
 		eventuallyReady("db", 2)
 		Expect(lo.Map(nodesOf("new"), func(n *corev1.Node, _ int) string { return n.Labels[corev1.LabelTopologyZone] })).To(ConsistOf(zones))
 		Expect(seen.launched("new")).To(HaveLen(2))
-		expectCapacityFirst("old", "new")
+		expectCapacityFirst()
 	})
 
 	It("loses nothing and repeats nothing when it is killed in each phase", func() {

@@ -28,7 +28,7 @@ var _ = Describe("A disable", func() {
 
 	It("leaves in service the node that a PodDisruptionBudget needs, until force-drain-after", func() {
 		controller.start()
-		create(minAvailable("keep-one", "web", 1))
+		create(keepingOne("keep-one", "web"))
 		fill(nodePool("dev"), 2)
 		updatePool("dev", overridden("disabled"))
 		eventuallySays("dev", "1 of 2 nodes gone", "default/keep-one")
@@ -67,7 +67,7 @@ var _ = Describe("A disable", func() {
 
 	It("moves pods to another open pool, and launches nothing once that closes too", func() {
 		controller.start()
-		create(minAvailable("keep-one", "web", 1))
+		create(keepingOne("keep-one", "web"))
 		fill(nodePool("a"), 2)
 		create(nodePool("b"))
 		updatePool("a", overridden("disabled"))
@@ -75,7 +75,7 @@ var _ = Describe("A disable", func() {
 		eventuallyReady("web", 2)
 		Expect(seen.fewestReady("web", 2)).To(Equal(1))
 
-		remove(minAvailable("keep-one", "web", 1))
+		remove(keepingOne("keep-one", "web"))
 		launchedInB := len(seen.launched("b"))
 		updatePool("b", overridden("disabled"))
 		eventuallyPhase("b", v1alpha1.PoolDisabled)

@@ -184,7 +184,7 @@ var _ = Describe("Placement", func() {
 		setSettings("maintenanceEnabled: true")
 		web, guarded := floored("web", 2, 5, startingIn(time.Second), likingSpot), floored("guarded", 1, 1, doNotDisrupt())
 		budgeted, optedOut := floored("budgeted", 1, 1), withKey(floored("opted-out", 1, 1), v1alpha1.RebalanceableKey, "false")
-		create(spotNode(), web, guarded, budgeted, optedOut, minAvailable("budgeted", "budgeted", 1))
+		create(spotNode(), web, guarded, budgeted, optedOut, keepingOne("budgeted", "budgeted"))
 		eventuallySplit("web", 0, 5)
 
 		controller.start()

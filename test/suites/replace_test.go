@@ -80,7 +80,7 @@ var _ = Describe("A NodeRetirement in Replace mode", func() {
 		Expect(reread(run).Spec.DrainTimeout).To(BeEquivalentTo("10m"))
 		controller.advance(10 * time.Minute)
 		eventuallyRun("roll", v1alpha1.RetirementSucceeded)
-		expectCapacityFirst("old", "new")
+		expectCapacityFirst()
 		Expect(eventsOn(run)).To(ContainElement(HavePrefix("DrainForced")))
 	})
 

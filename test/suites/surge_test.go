@@ -37,7 +37,7 @@ var _ = Describe("A surge", func() {
 		recreated := deployment("recreated", 1, requesting("100m"))
 		recreated.Spec.Strategy.Type = appsv1.RecreateDeploymentStrategyType
 		create(nodePool("prod"), deployment("web", 1, startingIn(2*time.Second)), deployment("api", 1, startingIn(2*time.Second)), recreated,
-			minAvailable("web", "web", 1), maxUnavailable("api", "api", 0))
+			keepingOne("web", "web"), maxUnavailable("api", "api", 0))
 		for _, app := range []string{"web", "api", "recreated"} {
 			eventuallyReady(app, 1)
 		}

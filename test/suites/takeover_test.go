@@ -21,12 +21,12 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/test/environment"
 )
 
-// nodeGroup creates unmanaged nodes, named after their group, that hold one default pod each.
-func nodeGroup(name string, size int, opts ...func(*corev1.Node)) []*corev1.Node {
+// legacyGroup creates the unmanaged nodes of a group named legacy, which hold one default pod each.
+func legacyGroup(size int, opts ...func(*corev1.Node)) []*corev1.Node {
 	GinkgoHelper()
 	return lo.Times(size, func(i int) *corev1.Node {
-		node := unmanagedNode(fmt.Sprint(name, "-", i), "1500m")
-		node.Labels[pools.EKSGroupLabel] = name
+		node := unmanagedNode(fmt.Sprint("legacy-", i), "1500m")
+		node.Labels[pools.EKSGroupLabel] = "legacy"
 		for _, opt := range opts {
 			opt(node)
 		}
@@ -46,7 +46,7 @@ var _ = Describe("A takeover", func() {
 
 	It("moves ten unmanaged nodes' pods to Karpenter once each, and leaves the nodes cordoned with their DaemonSets", func() {
 		controller.start()
-		nodes := nodeGroup("legacy", 10, func(node *corev1.Node) {
+		nodes := legacyGroup(10, func(node *corev1.Node) {
 			node.Labels[corev1.LabelInstanceTypeStable], node.Labels[corev1.LabelTopologyZone] = largeInstanceType, "test-zone-a"
 		})
 		create(deployment("web", 10), maxUnavailable("web", "web", 5), &appsv1.DaemonSet{ObjectMeta: inDefault("agent"), Spec: appsv1.DaemonSetSpec{
@@ -80,7 +80,7 @@ var _ = Describe("A takeover", func() {
 
 	It("terminates down to the group's minimum, only after the volumes detach, across a kill -9", func() {
 		controller.start()
-		nodes := nodeGroup("legacy", 2, func(node *corev1.Node) { node.Annotations[kwok.MinSizeAnnotation] = "1" })
+		nodes := legacyGroup(2, func(node *corev1.Node) { node.Annotations[kwok.MinSizeAnnotation] = "1" })
 		attachment := volumeAttachment(nodes[0].Name)
 		run := takeover("legacy", v1alpha1.UnmanagedTerminate)
 		run.Spec.SelectionOrder, run.Spec.DrainTimeout = []v1alpha1.OrderKey{v1alpha1.NameAsc}, "10m"
@@ -111,7 +111,7 @@ var _ = Describe("A takeover", func() {
 		create(autoscaler)
 		DeferCleanup(func() error { return client.IgnoreNotFound(kube.Delete(ctx, autoscaler)) })
 		controller.start()
-		node := nodeGroup("legacy", 1)[0]
+		node := legacyGroup(1)[0]
 		run := takeover("legacy", v1alpha1.UnmanagedTerminate)
 		run.Spec.Surge, run.Spec.ForceDrain = true, true
 		create(deployment("web", 1), barePod("job", requesting("10m"), doNotDisrupt(), boundTo(node.Name)))
@@ -131,7 +131,7 @@ var _ = Describe("A takeover", func() {
 
 	It("evicts pods that tolerate a cordon, and even every taint, without chasing them for ever", func() {
 		controller.start()
-		node := nodeGroup("legacy", 1)[0]
+		node := legacyGroup(1)[0]
 		tolerating := func(key string) podOption {
 			return func(t *corev1.PodTemplateSpec) {
 				t.Spec.Tolerations = []corev1.Toleration{{Key: key, Operator: corev1.TolerationOpExists}}

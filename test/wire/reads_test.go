@@ -104,7 +104,7 @@ func (w *world) awaitPhase(pool string, phase v1alpha1.PoolPhase) {
 func (w *world) awaitGone(object client.Object) {
 	eventually(w, func() error {
 		return w.kube.Get(w.ctx, client.ObjectKeyFromObject(object), object)
-	}).Should(MatchError(apierrors.IsNotFound, "IsNotFound"), "%s is still there", object.GetName())
+	}).Should(Satisfy(apierrors.IsNotFound), "%s is still there", object.GetName())
 }
 
 // awaitNoLeak waits until each machine but the stranger and the group's has a NodeClaim, and each NodeClaim a machine.

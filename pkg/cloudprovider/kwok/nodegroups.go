@@ -14,7 +14,7 @@ import (
 	ebbtideprovider "github.com/ebbtide-k8s/ebbtide/pkg/cloudprovider"
 )
 
-// MinSizeAnnotation, on a simulated node, gives the minimum size of its group.
+// MinSizeAnnotation gives, on a simulated node, the minimum size of its group.
 const MinSizeAnnotation = "kwok.ebbtide.dev/group-min-size"
 
 // NodeGroups takes the Nodes that share an EKS or AKS group label for a group, and a Node for its machine.

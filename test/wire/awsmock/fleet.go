@@ -55,6 +55,7 @@ func (e *ec2) createFleet(q query) (any, *apiError) {
 		case datacenter.Granted:
 			response.Instances = []fleetInstances{{Choice: choice, Lifecycle: lifecycleOf(q), Type: choice.Type, IDs: ids}}
 			return response, nil
+		default: // The other outcomes are those of removals.
 		}
 	}
 	return response, nil
