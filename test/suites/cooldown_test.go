@@ -131,9 +131,12 @@ var _ = Describe("A cooldown", func() {
 		controller.start()
 		create(nodePool("prod", withBudget("0"), coolingFor("1h"), orderedBy("oldest_first")), nodePool("other", withBudget("0")))
 		create(deployment("zonal", 1, inPool("prod"), selecting(corev1.LabelTopologyZone, "test-zone-a")))
+		eventuallyReady("zonal", 1)
 		stuck := eventuallyNodes("prod", 1)[0]
 		nextSecond()
 		create(deployment("web", 1, inPool("prod")), deployment("api", 1, inPool("other")))
+		eventuallyReady("web", 1)
+		eventuallyReady("api", 1)
 		next, elsewhere := eventuallyNodes("prod", 2)[1], eventuallyNodes("other", 1)[0]
 		controller.setRig(func(r *rig.Rig) { r.NoCapacity = []rig.Launches{{Zone: "test-zone-a"}} })
 		for _, claim := range []*karpv1.NodeClaim{stuck, next, elsewhere} {

@@ -1,7 +1,6 @@
 package suites
 
 import (
-	"os"
 	"regexp"
 	"strings"
 
@@ -47,7 +46,7 @@ var _ = Describe("The metrics", func() {
 		))
 		exported = append(exported, ownMetrics()...)
 		for _, file := range []string{"charts/ebbtide/files/alerts.yaml", "charts/ebbtide/files/dashboard.json", "docs/observability.md"} {
-			named := regexp.MustCompile(`ebbtide_\w+`).FindAllString(string(lo.Must(os.ReadFile("../../"+file))), -1)
+			named := regexp.MustCompile(`ebbtide_\w+`).FindAllString(string(repositoryFile(file)), -1)
 			Expect(named).NotTo(BeEmpty())
 			for _, name := range named {
 				Expect(exported).To(ContainElement(MatchRegexp("^"+name+`(_bucket)?\{`)), "%s names it", file)

@@ -142,7 +142,7 @@ var _ = Describe("A surge", func() {
 	})
 
 	It("says so if it lacks the right to patch pods", func() {
-		grant(lo.OmitByKeys(allFeatures(), []string{"surge"}))
+		grant(lo.OmitByKeys(allFeatures(), []string{"surge", "placement"}))
 		DeferCleanup(grant, allFeatures())
 		controller.start()
 		fill(nodePool("prod", annotated(v1alpha1.SurgeAnnotation, "true")), 1)
