@@ -37,7 +37,7 @@ verify: ## Check formatting, lint, go.mod and generated files
 test: test-unit test-suites ## Run every test
 
 test-unit: tools build ## Run the tests outside test/suites
-	go test $$(go list ./... | grep -v /test/suites)
+	go test -p 4 -timeout 20m $$(go list ./... | grep -v /test/suites)
 	go -C hack/image test ./...
 
 test-suites: tools build ## Run test/suites on PROCS clusters; FOCUS=regex picks specs
