@@ -50,7 +50,9 @@ func run() error {
 	}
 	defer cluster.Stop()
 	// The plugin tells from the leader's Lease that the controller is alive.
-	controller, err := cluster.StartController(ctx, environment.ControllerOptions{Binary: binary, Env: map[string]string{"DISABLE_LEADER_ELECTION": "false"}})
+	controller, err := cluster.StartController(ctx, environment.ControllerOptions{Binary: binary, Env: map[string]string{
+		"DISABLE_LEADER_ELECTION": "false", "TERMINATE_UNMANAGED_NODES": "true",
+	}})
 	if err != nil {
 		return err
 	}
