@@ -10,6 +10,8 @@ import (
 	"github.com/samber/lo"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -143,6 +145,8 @@ var _ = Describe("A surge", func() {
 
 	It("says so if it lacks the right to patch pods", func() {
 		grant(lo.OmitByKeys(allFeatures(), []string{"surge", "placement"}))
+		// Placement patches pods too, under a role of its own that a later grant leaves behind.
+		remove(&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "karpenter-ebbtide-placement"}})
 		DeferCleanup(grant, allFeatures())
 		controller.start()
 		fill(nodePool("prod", annotated(v1alpha1.SurgeAnnotation, "true")), 1)
