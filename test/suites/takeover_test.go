@@ -93,6 +93,7 @@ var _ = Describe("A takeover", func() {
 		Expect(cordonedNodes()).To(ConsistOf(nodes[0].Name))
 		Expect(reread(nodes[1]).Annotations).To(HaveKeyWithValue(v1alpha1.AutoscalerHoldAnnotation, "true"))
 
+		Consistently(exists).WithArguments(nodes[0]).Should(BeTrue())
 		controller.kill()
 		remove(attachment)
 		controller.start()
