@@ -152,7 +152,11 @@ var _ = Describe("A cooldown", func() {
 
 	It("lets go of a drift batch whose first node vanishes while the replacements boot", func() {
 		controller.start()
-		claims := fill(nodePool("prod", withBudget("0"), coolingFor("1h")), 2)
+		create(nodePool("prod", withBudget("0"), coolingFor("1h")))
+		// Nodes launched for pods are shielded for a while, each until its own time, and so might go in two commands.
+		claims := []*karpv1.NodeClaim{launch("prod"), launch("prod")}
+		pin("first", claims[0])
+		pin("second", claims[1])
 		update(nodeClass("default"), func(class *kwokv1alpha1.KWOKNodeClass) { class.Spec.NodeRegistrationDelay.Duration = time.Hour })
 		drift(claims[0])
 		nextSecond()
