@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/utils/clock"
 	controllerruntime "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider/overlay"
@@ -63,8 +64,8 @@ func (o *Operator) Decorate(provider cloudprovider.CloudProvider) cloudprovider.
 	return ebbtideprovider.Decorate(overlay.Decorate(provider, o.GetClient(), o.InstanceTypeStore), o.GetClient(), o.settings)
 }
 
-// newCore builds Karpenter's operator. That always listens on every interface and takes no option about it, so the
-// bind address goes in through controller-runtime's NewManager, which is a variable.
+// newCore builds Karpenter's operator. That takes no option for its bind address or its cache, so they go in through
+// controller-runtime's NewManager, which is a variable.
 func newCore() (context.Context, *coreoperator.Operator) {
 	defer func() { controllerruntime.NewManager = manager.New }()
 	controllerruntime.NewManager = func(config *rest.Config, opts manager.Options) (manager.Manager, error) {
@@ -76,6 +77,8 @@ func newCore() (context.Context, *coreoperator.Operator) {
 			}
 			*address = net.JoinHostPort(host, port)
 		}
+		// No controller reads managedFields, yet Karpenter copies and compares them, byte by byte, in most reconciles.
+		opts.Cache.DefaultTransform = cache.TransformStripManagedFields()
 		return manager.New(config, opts)
 	}
 	return coreoperator.NewOperator()
