@@ -9,8 +9,9 @@ import (
 	"io"
 	"strings"
 
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/fresh"
 )
 
 // Options configures Run.
@@ -63,34 +64,25 @@ func (c *cleaner) sweep(ctx context.Context) error {
 	return err
 }
 
-// edit applies change, which returns what it did, and writes the object if it did anything. The write is locked, so
-// that no decision rests on an old copy: after a conflict it reads the object again and starts over.
+// edit applies change, which returns what it did, and reports that.
 func edit[T any, P interface {
 	*T
 	client.Object
 }](ctx context.Context, c *cleaner, kind string, obj P, change func(P) ([]string, error)) error {
 	var done []string
-	key, stale := client.ObjectKeyFromObject(obj), false
-	err := retry.RetryOnConflict(retry.DefaultBackoff, func() (err error) {
-		if stale {
-			obj = new(T)
-			if err := c.kube.Get(ctx, key, obj); err != nil {
-				return err
-			}
+	_, err := fresh.Edit(ctx, c.kube, c.kube, obj, func(obj P) (err error) {
+		if c.DryRun {
+			obj = obj.DeepCopyObject().(P)
 		}
-		stale = true
-		changed := obj.DeepCopyObject().(P)
-		if done, err = change(changed); err != nil || len(done) == 0 || c.DryRun {
-			return err
-		}
-		return c.kube.Patch(ctx, changed, client.MergeFromWithOptions(obj, client.MergeFromWithOptimisticLock{}))
+		done, err = change(obj)
+		return err
 	})
 	if client.IgnoreNotFound(err) != nil {
-		return fmt.Errorf("cleaning %s %s, %w", kind, key.Name, err)
+		return fmt.Errorf("cleaning %s %s, %w", kind, obj.GetName(), err)
 	}
 	if err == nil && len(done) > 0 {
 		c.changed++
-		fmt.Fprintf(c.Out, "%s/%s: %s\n", kind, key.Name, strings.Join(done, ", "))
+		fmt.Fprintf(c.Out, "%s/%s: %s\n", kind, obj.GetName(), strings.Join(done, ", "))
 	}
 	return nil
 }

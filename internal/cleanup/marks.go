@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -16,15 +17,6 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/internal/pools"
 	"github.com/ebbtide-k8s/ebbtide/internal/surge"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
-)
-
-// The marks go by name, not by prefix: a label that came from a pool's template would drift its node if it went.
-var (
-	labelMarks      = []string{v1alpha1.RetirementLabel, v1alpha1.ReplacementLabel}
-	annotationMarks = []string{
-		v1alpha1.CordonedAnnotation, v1alpha1.BlockedSinceAnnotation, v1alpha1.AutoscalerHeldAnnotation, v1alpha1.TakenAnnotation,
-		v1alpha1.DrainedByAnnotation, v1alpha1.RemovalRequestedAnnotation, v1alpha1.RemovalErrorAnnotation,
-	}
 )
 
 // list takes a kind that is not installed for one that has no objects.
@@ -56,7 +48,10 @@ func (c *cleaner) unmarkClaims(ctx context.Context) error {
 		return err
 	}
 	return editEach(ctx, c, "nodeclaim", claims.Items, func(claim *karpv1.NodeClaim) ([]string, error) {
-		return unmark(&claim.ObjectMeta), nil
+		before := claim.DeepCopy()
+		pools.UnmarkClaim(claim)
+		delete(claim.Labels, v1alpha1.ReplacementLabel)
+		return removed(before, claim), nil
 	})
 }
 
@@ -66,7 +61,7 @@ func (c *cleaner) unmarkNodes(ctx context.Context) error {
 		return err
 	}
 	return editEach(ctx, c, "node", nodes.Items, func(node *corev1.Node) ([]string, error) {
-		var done []string
+		before, done := node.DeepCopy(), []string(nil)
 		// A node that is being deleted goes whichever controller runs, so no pod should land on it.
 		if node.Annotations[v1alpha1.RemovalRequestedAnnotation] != "" {
 			done = append(done, "leave cordoned, since its removal was requested")
@@ -74,10 +69,10 @@ func (c *cleaner) unmarkNodes(ctx context.Context) error {
 			node.Spec.Unschedulable = false
 			done = append(done, "uncordon")
 		}
-		marks := unmark(node.ObjectMeta.DeepCopy())
 		pools.UnmarkNode(node)
-		unmark(&node.ObjectMeta)
-		return append(done, marks...), nil
+		delete(node.Labels, v1alpha1.ReplacementLabel)
+		delete(node.Annotations, v1alpha1.DrainedByAnnotation)
+		return append(done, removed(before, node)...), nil
 	})
 }
 
@@ -96,18 +91,11 @@ func (c *cleaner) reattachPods(ctx context.Context) error {
 	})
 }
 
-func unmark(object *metav1.ObjectMeta) (done []string) {
-	drop := func(from map[string]string, keys []string) {
-		for _, key := range keys {
-			if _, ok := from[key]; ok {
-				delete(from, key)
-				done = append(done, "remove "+key)
-			}
-		}
-	}
-	drop(object.Labels, labelMarks)
-	drop(object.Annotations, annotationMarks)
-	return done
+// removed lists the labels and annotations that an object has lost.
+func removed(before, after client.Object) []string {
+	keys := func(obj client.Object) []string { return lo.Keys(obj.GetLabels(), obj.GetAnnotations()) }
+	lost := slices.Sorted(slices.Values(lo.Without(keys(before), keys(after)...)))
+	return lo.Map(lost, func(key string, _ int) string { return "remove " + key })
 }
 
 func (c *cleaner) releasePools(ctx context.Context) error {

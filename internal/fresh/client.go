@@ -133,8 +133,3 @@ type statusWriter struct {
 func (s statusWriter) Patch(ctx context.Context, obj client.Object, patch client.Patch, opts ...client.SubResourcePatchOption) error {
 	return s.owner.remember(patched, obj, s.SubResourceWriter.Patch(ctx, obj, patch, opts...))
 }
-
-// Locked is a merge patch that fails with a conflict if the object has changed since it was read.
-func Locked(stored client.Object) client.Patch {
-	return client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{})
-}

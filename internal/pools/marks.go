@@ -9,6 +9,13 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
+// UnmarkClaim removes the marks that a run leaves on a NodeClaim that it has selected. Marks go by name, not by prefix:
+// a label that came from a pool's template would drift its node if it went.
+func UnmarkClaim(claim *karpv1.NodeClaim) {
+	delete(claim.Labels, v1alpha1.RetirementLabel)
+	delete(claim.Annotations, v1alpha1.BlockedSinceAnnotation)
+}
+
 // UnmarkNode removes the marks that a run leaves on a Node that it has selected. It leaves the cordon itself.
 func UnmarkNode(node *corev1.Node) {
 	delete(node.Labels, v1alpha1.RetirementLabel)

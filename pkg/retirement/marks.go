@@ -8,9 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/util/retry"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -36,30 +34,13 @@ func each[T any](ctx context.Context, items []T, do func(T) error) error {
 	return errors.Join(append(errs, ctx.Err())...)
 }
 
-// edit applies change to a copy of the object and writes it if that made a difference. After a conflict it reads the
-// object again and starts over. It returns the latest copy; an object that is gone is no error.
+// edit changes an object's marks and returns its latest copy. An object that is gone is no error.
 func edit[T any, P interface {
 	*T
 	client.Object
 }](ctx context.Context, d Dependencies, obj P, change func(P)) (P, error) {
-	stale := false
-	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
-		if stale {
-			latest := P(new(T))
-			if err := d.Live.Get(ctx, client.ObjectKeyFromObject(obj), latest); err != nil {
-				return err
-			}
-			obj = latest
-		}
-		stale = true
-		changed := obj.DeepCopyObject().(P)
-		if change(changed); equality.Semantic.DeepEqual(obj, changed) {
-			return nil
-		}
-		if err := d.Client.Patch(ctx, changed, fresh.Locked(obj)); err != nil {
-			return err
-		}
-		obj = changed
+	obj, err := fresh.Edit(ctx, d.Client, d.Live, obj, func(obj P) error {
+		change(obj)
 		return nil
 	})
 	if client.IgnoreNotFound(err) != nil {
@@ -140,10 +121,7 @@ func (c *Controller) unmark(ctx context.Context, claim *karpv1.NodeClaim, node *
 		}
 	}
 	if claim != nil && !isStandIn(claim) {
-		_, err = edit(ctx, c.deps, claim, func(claim *karpv1.NodeClaim) {
-			delete(claim.Labels, v1alpha1.RetirementLabel)
-			delete(claim.Annotations, v1alpha1.BlockedSinceAnnotation)
-		})
+		_, err = edit(ctx, c.deps, claim, pools.UnmarkClaim)
 	}
 	return err
 }

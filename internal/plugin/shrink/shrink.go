@@ -18,10 +18,10 @@ import (
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/ebbtide-k8s/ebbtide/internal/fresh"
 	"github.com/ebbtide-k8s/ebbtide/internal/text"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 	"github.com/ebbtide-k8s/ebbtide/pkg/report"
@@ -194,17 +194,11 @@ func release(pool *karpv1.NodePool, intent Intent) {
 	delete(pool.Annotations, report.ShrinkAnnotation)
 }
 
-// edit writes under a lock, so that change never decides on an old copy.
 func (s Shrinker) edit(ctx context.Context, name string, change func(*karpv1.NodePool) error) error {
-	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		stored := &karpv1.NodePool{}
-		if err := s.Client.Get(ctx, client.ObjectKey{Name: name}, stored); err != nil {
-			return fmt.Errorf("getting nodepool, %w", err)
-		}
-		pool := stored.DeepCopy()
-		if err := change(pool); err != nil {
-			return err
-		}
-		return s.Client.Patch(ctx, pool, client.MergeFromWithOptions(stored, client.MergeFromWithOptimisticLock{}))
-	})
+	pool := &karpv1.NodePool{}
+	if err := s.Client.Get(ctx, client.ObjectKey{Name: name}, pool); err != nil {
+		return fmt.Errorf("getting nodepool, %w", err)
+	}
+	_, err := fresh.Edit(ctx, s.Client, s.Client, pool, change)
+	return err
 }
