@@ -3,9 +3,7 @@ package price
 
 import (
 	"context"
-	"maps"
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/samber/lo"
@@ -27,37 +25,52 @@ const tolerance = 1e-9
 type Book struct {
 	reader   client.Client
 	provider cloudprovider.CloudProvider
-	// types holds the instance types of every pool, by pool name, once it has been read.
+	// nodePools is nil until they have been listed.
+	nodePools []*karpv1.NodePool
+	// types holds the instance types of the pools that have been asked about, by pool name.
 	types map[string]cloudprovider.InstanceTypes
 }
 
 // NewBook returns an empty Book.
 func NewBook(reader client.Client, provider cloudprovider.CloudProvider) *Book {
-	return &Book{reader: reader, provider: provider}
+	return &Book{reader: reader, provider: provider, types: map[string]cloudprovider.InstanceTypes{}}
+}
+
+func (b *Book) listPools(ctx context.Context) []*karpv1.NodePool {
+	if b.nodePools == nil {
+		b.nodePools, _ = nodepoolutils.ListManaged(ctx, b.reader, b.provider)
+	}
+	return b.nodePools
 }
 
 // Types returns a pool's instance types. A pool whose types cannot be read, as when its class is gone, has none.
-func (b *Book) Types(ctx context.Context, pool string) cloudprovider.InstanceTypes {
-	if b.types == nil {
-		b.types = map[string]cloudprovider.InstanceTypes{}
-		nodePools, _ := nodepoolutils.ListManaged(ctx, b.reader, b.provider)
-		for _, p := range nodePools {
-			b.types[p.Name], _ = b.provider.GetInstanceTypes(ctx, p)
+func (b *Book) Types(ctx context.Context, name string) cloudprovider.InstanceTypes {
+	if _, asked := b.types[name]; !asked {
+		b.types[name] = nil
+		if pool, ok := lo.Find(b.listPools(ctx), func(p *karpv1.NodePool) bool { return p.Name == name }); ok {
+			b.types[name], _ = b.provider.GetInstanceTypes(ctx, pool)
 		}
 	}
-	return b.types[pool]
+	return b.types[name]
 }
 
-// Of returns the price of a node with these labels, if its own pool or any other knows it.
+// Of returns the price of a node with these labels, if its own pool or, failing that, any other knows it.
 func (b *Book) Of(ctx context.Context, labels map[string]string) (float64, bool) {
-	lists := []cloudprovider.InstanceTypes{b.Types(ctx, labels[karpv1.NodePoolLabelKey])}
-	for _, list := range slices.AppendSeq(lists, maps.Values(b.types)) {
-		for _, it := range list {
-			if it.Name == labels[corev1.LabelInstanceTypeStable] {
-				if hourly, ok := it.OfferingPrice(labels[corev1.LabelTopologyZone], pools.CapacityType(labels)); ok {
-					return hourly, true
-				}
-			}
+	if hourly, ok := priceIn(b.Types(ctx, labels[karpv1.NodePoolLabelKey]), labels); ok {
+		return hourly, true
+	}
+	for _, pool := range b.listPools(ctx) {
+		if hourly, ok := priceIn(b.Types(ctx, pool.Name), labels); ok {
+			return hourly, true
+		}
+	}
+	return 0, false
+}
+
+func priceIn(types cloudprovider.InstanceTypes, labels map[string]string) (float64, bool) {
+	for _, it := range types {
+		if it.Name == labels[corev1.LabelInstanceTypeStable] {
+			return it.OfferingPrice(labels[corev1.LabelTopologyZone], pools.CapacityType(labels))
 		}
 	}
 	return 0, false
