@@ -33,6 +33,9 @@ import (
 // timeout bounds one simulation, as Karpenter bounds its own.
 const timeout = time.Minute
 
+// ErrTooLarge is a simulation that ran out of time. Its cost grows with the pods to move times the nodes to try.
+var ErrTooLarge = fmt.Errorf("simulating the pods' moves took more than %s", timeout)
+
 // Simulator plans and launches with a Provisioner of its own.
 type Simulator struct {
 	// Recreate, if set, edits copies of pods that are about to move into what admission will make of their replacements.
@@ -67,8 +70,10 @@ type Plan struct {
 	hosts []string
 }
 
-// Premises are what a dry run takes to be so, though the cluster does not show it.
+// Premises are what a simulation takes to be so, though the cluster does not show it.
 type Premises struct {
+	// Absent holds the provider IDs of nodes that are left out, together with their pods.
+	Absent sets.Set[string]
 	// Shielded holds the provider IDs of nodes that receive no pod.
 	Shielded sets.Set[string]
 	// Gone holds the provider IDs of nodes that have left. Their pods keep the room that they would have taken.
@@ -84,9 +89,16 @@ type Premises struct {
 // Pending pods and the pods of all other nodes that are leaving compete for the same room, so none is promised twice.
 func (s *Simulator) Run(ctx context.Context, providerIDs sets.Set[string], premises Premises) (Plan, error) {
 	ctx = context.WithValue(ctx, closedKey{}, premises.Closed)
-	ctx, cancel := context.WithTimeout(log.IntoContext(ctx, logging.NopLogger), timeout)
+	ctx, cancel := context.WithTimeoutCause(log.IntoContext(ctx, logging.NopLogger), timeout, ErrTooLarge)
 	defer cancel()
+	plan, err := s.run(ctx, providerIDs, premises)
+	if err != nil {
+		err = cmp.Or(context.Cause(ctx), err)
+	}
+	return plan, err
+}
 
+func (s *Simulator) run(ctx context.Context, providerIDs sets.Set[string], premises Premises) (Plan, error) {
 	// As in Karpenter, nodes are read before pods, so that a pod that binds in between is not counted twice.
 	nodes := s.cluster.DeepCopyNodes()
 	pods, err := s.provisioner.GetPendingPods(ctx)
@@ -100,7 +112,9 @@ func (s *Simulator) Run(ctx context.Context, providerIDs sets.Set[string], premi
 	for _, node := range nodes {
 		removed := providerIDs.Has(node.ProviderID())
 		if !removed && !node.MarkedForDeletion() && !premises.Gone.Has(node.ProviderID()) {
-			targets = append(targets, shieldIfLeaving(node, premises.Shielded))
+			if !premises.Absent.Has(node.ProviderID()) {
+				targets = append(targets, shieldIfLeaving(node, premises.Shielded))
+			}
 			continue
 		}
 		onNode, err := pools.PodsOn(ctx, s.client, node.Node)

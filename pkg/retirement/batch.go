@@ -35,7 +35,9 @@ func (p *pass) advanceBatch(ctx context.Context) error {
 		return p.inBatch(n) && n.stage != taken && (!isFree(n) || !p.mayGo(n))
 	}))
 	if members := p.those(func(n *node) bool { return p.inBatch(n) && n.stage == waiting }); len(members) > 0 {
-		return p.prepare(ctx, members)
+		most := min(len(members), p.memory.plannable)
+		p.dropFromBatch(members[most:])
+		return p.prepare(ctx, members[:most])
 	}
 	leaving := len(p.those(p.inBatch)) > 0
 	switch {

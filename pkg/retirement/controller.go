@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/samber/lo"
@@ -43,6 +44,9 @@ const (
 	cordonSettle = 500 * time.Millisecond
 	activePoll   = time.Second
 	idlePoll     = 4 * time.Second
+	// lookRest is how many times as long as it took to observe a run the executor then leaves it alone, within idlePoll.
+	// Every change to one node prompts a look at all, which would otherwise make a run's cost grow with its size squared.
+	lookRest = 40
 	// retention is how long a finished run is kept.
 	retention = 7 * 24 * time.Hour
 )
@@ -88,6 +92,8 @@ type memory struct {
 	// rejected holds, by NodeClaim, when a node was last turned down for a batch.
 	rejected   map[string]time.Time
 	nextSurvey time.Time
+	// plannable is how many nodes one simulation may remove. It is unbounded until one runs out of time.
+	plannable int
 	// nextSearch is when, on Karpenter's clock, to simulate again for a run none of whose nodes could move.
 	nextSearch time.Time
 	// since is when this process first worked on the run.
@@ -96,6 +102,9 @@ type memory struct {
 	// groupObstacles holds, by Node, why its machine could not be removed when the cloud was last asked.
 	groupObstacles map[string]string
 	nextGroupCheck time.Time
+	// nextLook is when, on Karpenter's clock, the next pass may start, unless the spec has moved on from generation.
+	nextLook   time.Time
+	generation int64
 }
 
 // NewController returns the executor.
@@ -146,9 +155,15 @@ func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		}
 	}
 	p := c.newPass(run)
+	if rest := p.memory.nextLook.Sub(c.deps.StockClock.Now()); rest > 0 && p.memory.generation == run.Generation {
+		return reconcile.Result{RequeueAfter: rest}, nil
+	}
 	// What a pass has decided is saved even if carrying it out failed.
 	if err := errors.Join(p.advance(ctx), p.save(ctx)); err != nil {
 		return requeue.OnError(err)
+	}
+	if !p.urgent() {
+		p.memory.nextLook, p.memory.generation = c.deps.StockClock.Now().Add(min(lookRest*p.observing, idlePoll)), run.Generation
 	}
 	return reconcile.Result{RequeueAfter: p.nextPoll()}, nil
 }
@@ -175,7 +190,9 @@ func (c *Controller) keepOrPrune(ctx context.Context, run *v1alpha1.NodeRetireme
 
 func (c *Controller) memoryOf(run string) *memory {
 	if c.memories[run] == nil {
-		c.memories[run] = &memory{misfits: map[string][]v1alpha1.Blocker{}, rejected: map[string]time.Time{}, since: c.deps.Clock.Now()}
+		c.memories[run] = &memory{
+			misfits: map[string][]v1alpha1.Blocker{}, rejected: map[string]time.Time{}, plannable: math.MaxInt32, since: c.deps.Clock.Now(),
+		}
 	}
 	return c.memories[run]
 }

@@ -2,6 +2,7 @@ package retirement
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -56,6 +57,12 @@ func (p *pass) rehearse(ctx context.Context) error {
 		err = p.rehearseRemoval(ctx, q)
 	} else {
 		err = p.rehearseReplacement(ctx, q)
+	}
+	if errors.Is(err, simulation.ErrTooLarge) {
+		p.nodes = all
+		p.conclude(v1alpha1.RetirementFailed, "")
+		p.run.Status.Message = fmt.Sprintf("dry run: %s: preview fewer nodes, or start the real run, which plans a batch at a time", err)
+		return nil
 	}
 	if err != nil {
 		return err

@@ -49,6 +49,8 @@ type pass struct {
 	// rehearsal is set in a dry run.
 	rehearsal *rehearsal
 
+	// observing is how long it took to read the nodes.
+	observing time.Duration
 	// looking is true if the run was free to start a batch in this pass. Only then does a node begin to count as blocked.
 	looking bool
 	// again is true if the next pass will have something to do at once.
@@ -84,9 +86,11 @@ func (p *pass) advance(ctx context.Context) error {
 	if stop == "" && !p.run.Status.Phase.Started() {
 		return p.start(ctx)
 	}
+	began := p.deps.StockClock.Now()
 	if err := p.observe(ctx); err != nil {
 		return err
 	}
+	p.observing = p.deps.StockClock.Since(began)
 	expecting, err := p.expectsPods(ctx)
 	if err != nil {
 		return err
@@ -196,7 +200,7 @@ func (p *pass) nextPoll() time.Duration {
 	switch phase := p.run.Status.Phase; {
 	case !p.run.Active():
 		return retention
-	case !p.cordonsSettled() || p.again:
+	case p.urgent():
 		return cordonSettle
 	case phase == v1alpha1.RetirementPending || phase == v1alpha1.RetirementBlocked || phase == v1alpha1.RetirementCoolingDown:
 		return idlePoll
@@ -204,6 +208,9 @@ func (p *pass) nextPoll() time.Duration {
 		return activePoll
 	}
 }
+
+// urgent reports whether the next pass has work that waits for nothing in the cluster.
+func (p *pass) urgent() bool { return p.again || !p.cordonsSettled() }
 
 func (p *pass) cordonsSettled() bool {
 	return p.deps.StockClock.Since(p.memory.cordonedAt) >= cordonSettle

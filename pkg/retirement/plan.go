@@ -2,6 +2,7 @@ package retirement
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,8 +21,27 @@ import (
 // mostSimulations bounds the work of one pass. Nodes that it did not get to come first in the next.
 const mostSimulations = 12
 
-func (p *pass) simulate(ctx context.Context, nodes []*node) (simulation.Plan, error) {
-	return p.deps.Simulator.Run(ctx, providerIDs(nodes), lo.FromPtr(p.rehearsal).Premises)
+// simulate plans the removal of the nodes, as if the absent ones were not there. It learns how many nodes a simulation
+// can handle in time.
+func (p *pass) simulate(ctx context.Context, nodes []*node, absent ...*node) (simulation.Plan, error) {
+	premises := lo.FromPtr(p.rehearsal).Premises
+	premises.Absent = providerIDs(absent)
+	plan, err := p.deps.Simulator.Run(ctx, providerIDs(nodes), premises)
+	switch most := p.memory.plannable; {
+	case errors.Is(err, simulation.ErrTooLarge):
+		p.memory.plannable = max(len(nodes)/2, 1)
+		p.warn("SimulationTimedOut", fmt.Sprintf("For %s, %s", text.Count(len(nodes), "node"), err))
+	case err == nil && len(nodes) >= most:
+		p.memory.plannable += most/10 + 1 // The cause may have passed.
+	}
+	return plan, err
+}
+
+// leastRejectedFirst orders nodes so that those that a simulation has turned down do not keep the others from one.
+func (p *pass) leastRejectedFirst(nodes []*node) {
+	slices.SortStableFunc(nodes, func(a, b *node) int {
+		return p.memory.rejected[a.claim.Name].Compare(p.memory.rejected[b.claim.Name])
+	})
 }
 
 func providerIDs(nodes []*node) sets.Set[string] {

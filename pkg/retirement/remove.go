@@ -85,6 +85,16 @@ func (p *pass) destinations(ctx context.Context, free []*node) (protection.Movab
 	case !p.deps.Cluster.Synced(ctx):
 		return func(*corev1.Pod) bool { return false }, nil
 	}
-	plan, err := p.simulate(ctx, unprotected)
-	return movableIn(plan), err
+	if len(unprotected) > p.memory.plannable {
+		p.leastRejectedFirst(unprotected)
+	}
+	most := min(len(unprotected), p.memory.plannable)
+	plan, err := p.simulate(ctx, unprotected[:most])
+	for _, n := range unprotected[:most] {
+		if len(misfitsOf(n, plan)) > 0 {
+			p.memory.rejected[n.claim.Name] = p.now
+		}
+	}
+	untried := podsOf(unprotected[most:])
+	return func(pod *corev1.Pod) bool { return !untried.Has(pod.UID) && plan.Misfits[pod.UID] == nil }, err
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -16,12 +15,8 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
-const (
-	// surveyInterval is how often nodes that were left uncordoned are looked at again.
-	surveyInterval = 30 * time.Second
-	// searchRest keeps a run whose pods fit nowhere, perhaps for days, to a tenth of the executor's time.
-	searchRest = 10
-)
+// searchRest keeps a run whose pods fit nowhere, perhaps for days, to a tenth of the executor's time.
+const searchRest = 10
 
 // awaitingState is the wait for Karpenter's picture of the cluster, which lacks any NodeClaim that has not launched.
 var awaitingState = wait{v1alpha1.RetirementLaunching, "waiting for every NodeClaim in the cluster to launch"}
@@ -143,36 +138,6 @@ func awaitingRetry(failure *v1alpha1.BatchFailure) wait {
 	return wait{v1alpha1.RetirementBlocked, fmt.Sprintf("%s; trying again at %s", failure.Message, text.Instant(failure.RetryAt.Time))}
 }
 
-// survey cordons the waiting nodes whose pods have somewhere to go. The others are better left in service.
-func (p *pass) survey(ctx context.Context) error {
-	open := p.those(func(n *node) bool { return isFree(n) && n.node != nil && !n.node.Spec.Unschedulable })
-	if len(open) == 0 || p.stalled() || p.now.Before(p.memory.nextSurvey) {
-		return nil
-	}
-	// An open static pool's pods go to the replacement that the pool has room for.
-	fits, unsure := lo.FilterReject(open, func(n *node, _ int) bool { return n.pool.refills() })
-	fits = lo.Filter(fits, func(n *node, _ int) bool { return p.staticLaunch(ctx, n) != nil })
-	if len(unsure) > 0 {
-		plan, err := p.simulate(ctx, unsure)
-		if err != nil {
-			return err
-		}
-		stuck, dear := false, p.economize(ctx, unsure, plan.Launches) != nil
-		for _, n := range unsure {
-			if len(misfitsOf(n, plan)) == 0 && !dear {
-				fits = append(fits, n)
-			} else {
-				stuck = true
-			}
-		}
-		if stuck {
-			p.memory.nextSurvey = p.now.Add(surveyInterval)
-		}
-	}
-	wanted := sets.New(fits...)
-	return p.freeze(ctx, wanted.Has)
-}
-
 // chooseForReplacement returns the next batch, with the plan for those of its nodes that are not replaced one for one.
 func (p *pass) chooseForReplacement(ctx context.Context, q quota) ([]*node, simulation.Plan, error) {
 	// Each node is judged on its own here. With somewhere to go, any number of pods can pass a budget in turn.
@@ -185,9 +150,8 @@ func (p *pass) chooseForReplacement(ctx context.Context, q quota) ([]*node, simu
 		}
 		return !p.tooDear(n)
 	})
-	slices.SortStableFunc(candidates, func(a, b *node) int {
-		return p.memory.rejected[a.claim.Name].Compare(p.memory.rejected[b.claim.Name])
-	})
+	p.leastRejectedFirst(candidates)
+	q.total = min(q.total, p.memory.plannable)
 	began := p.deps.StockClock.Now()
 	allStuck := lo.EveryBy(candidates, func(n *node) bool { return len(p.memory.misfits[n.claim.Name]) > 0 })
 	if allStuck && began.Before(p.memory.nextSearch) {

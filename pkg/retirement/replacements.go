@@ -152,10 +152,11 @@ func (c *Controller) releaseReplacements(ctx context.Context, run string, draini
 	if err := c.deleteSpare(ctx, claims, draining); err != nil {
 		return err
 	}
-	for _, claim := range claims {
-		if _, err := edit(ctx, c.deps, claim, func(claim *karpv1.NodeClaim) { delete(claim.Labels, v1alpha1.ReplacementLabel) }); err != nil {
-			return err
-		}
+	if err := each(ctx, claims, func(claim *karpv1.NodeClaim) error {
+		_, err := edit(ctx, c.deps, claim, func(claim *karpv1.NodeClaim) { delete(claim.Labels, v1alpha1.ReplacementLabel) })
+		return err
+	}); err != nil {
+		return err
 	}
 	nodes, err := pools.ListNodes(ctx, c.deps.Client, marked)
 	if err != nil {

@@ -76,8 +76,10 @@ func (c *Controller) spare(ctx context.Context, claim *karpv1.NodeClaim, most lo
 		if claims, err := pools.Claims(ctx, c.deps.Client, owner.Name); err != nil || surplus(owner, claims) <= 0 {
 			return false, err
 		}
-	} else if awaited, err := c.awaited(ctx, claim); err != nil || awaited || draining || most != idle {
+	} else if draining || most != idle {
 		// A dynamic pool loses only an idle one, which it might never consolidate, and none that pods are moving towards.
+		return false, nil
+	} else if awaited, err := c.awaited(ctx, claim); err != nil || awaited {
 		return false, err
 	}
 	for _, reader := range []client.Reader{c.deps.Client, c.deps.Live} {

@@ -14,6 +14,9 @@ const FileVariable = "RIG_FILE"
 // Validating is the line that the controller prints when a consolidation begins its wait for validation.
 const Validating = "waiting to validate"
 
+// Stalling is the line that the controller prints when a simulation begins to stall.
+const Stalling = "stalling a simulation"
+
 // Rig is the file's content.
 type Rig struct {
 	// ClockOffset is how far Ebbtide's clock is ahead of the real one. Karpenter's clock does not move.
@@ -24,6 +27,8 @@ type Rig struct {
 	NoCapacity []Launches
 	// Throttled are the launches that fail with an error that Karpenter retries.
 	Throttled []Launches
+	// StallSimulations makes each of the executor's simulations that starts now run out of time.
+	StallSimulations bool
 }
 
 // Launches matches launches. An empty field matches any.

@@ -124,6 +124,20 @@ var _ = Describe("A NodeRetirement in Replace mode", func() {
 		Consistently(seen.taken).WithArguments("prod").Should(HaveLen(1))
 	})
 
+	It("plans fewer nodes at a time after a simulation has run out of time", func() {
+		controller.setRig(func(r *rig.Rig) { r.StallSimulations = true })
+		controller.start()
+		fill(nodePool("prod", withBudget("8")), 8)
+		run := retirement("roll", ofPool("prod"))
+		create(run)
+		Eventually(controller.log).Should(ContainElement(HaveField("Message", rig.Stalling)))
+		controller.setRig(func(r *rig.Rig) { r.StallSimulations = false })
+		Eventually(eventsOn, 2*time.Minute).WithArguments(run).Should(ContainElement(containing("SimulationTimedOut", "8 nodes")))
+		eventuallyRun("roll", v1alpha1.RetirementSucceeded)
+		Expect(seen.mostLeaving("prod")).To(BeNumerically("<", 8))
+		Expect(seen.evictions("web")).To(Equal(8))
+	})
+
 	It("fails after three batches in a row find no capacity, and lets go of its nodes", func() {
 		controller.start()
 		fill(nodePool("prod"), 1)

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +11,7 @@ import (
 	kwokv1alpha1 "sigs.k8s.io/karpenter/kwok/apis/v1alpha1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
+	"sigs.k8s.io/karpenter/pkg/operator/injection"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/ebbtide-k8s/ebbtide/test/rig"
@@ -42,6 +44,11 @@ func (c faultyCloud) Create(ctx context.Context, claim *karpv1.NodeClaim) (*karp
 
 // GetInstanceTypes has none for a NodeClass that is being deleted, as on AWS.
 func (c faultyCloud) GetInstanceTypes(ctx context.Context, pool *karpv1.NodePool) ([]*cloudprovider.InstanceType, error) {
+	if _, bounded := ctx.Deadline(); bounded && c.rig().StallSimulations && injection.GetControllerName(ctx) == "ebbtide.retirement" {
+		fmt.Println(rig.Stalling)
+		<-ctx.Done()
+		return nil, ctx.Err()
+	}
 	class := &kwokv1alpha1.KWOKNodeClass{}
 	if err := c.client.Get(ctx, client.ObjectKey{Name: pool.Spec.Template.Spec.NodeClassRef.Name}, class); err != nil || !class.DeletionTimestamp.IsZero() {
 		return nil, client.IgnoreNotFound(err)
