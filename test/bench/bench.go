@@ -1,5 +1,5 @@
 // Package bench owns the comparison of stock Karpenter and Ebbtide: the same scenarios, on fresh local clusters, one at
-// a time. It sees a cluster only through watches, and a controller only through its CPU and memory.
+// a time. It sees a cluster only through watches, and a controller only through its CPU, memory and profile.
 package bench
 
 import (
@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -43,6 +44,8 @@ func Run(ctx context.Context, only string, out io.Writer) error {
 	if ebbtide.binary, err = environment.Binary("ebbtide-kwok"); err != nil {
 		return err
 	}
+	stock.profiles = filepath.Join(filepath.Dir(ebbtide.binary), "profiles")
+	ebbtide.profiles = stock.profiles
 	if stock.binary, err = conformance.BuildStock(ctx, dir); err != nil {
 		return err
 	}

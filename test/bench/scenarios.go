@@ -19,29 +19,38 @@ import (
 const (
 	boot     = 20 * time.Second
 	podStart = 10 * time.Second
-	// longestRoll cuts short a roll of 500 nodes, which would take stock a quarter of an hour. Rates need no more.
-	longestRoll = 4 * time.Minute
-	settle      = 30 * time.Second
-	idleWindow  = time.Minute
+	// longestDrift cuts short stock's roll of 500 nodes, which would take over 20 minutes. It goes a few nodes at a time,
+	// so its rate needs no more. Ebbtide's roll runs to its end, so that no batch is half counted.
+	longestDrift = 4 * time.Minute
+	settle       = 30 * time.Second
+	idleWindow   = time.Minute
 )
 
 // outcome is one removal of a whole pool.
 type outcome struct {
 	counts
-	seconds, cpuSeconds float64
+	seconds float64
+	// cpuSeconds is the controller's, ownSeconds the part of that in Ebbtide's code, and apiSeconds the API server's.
+	cpuSeconds, ownSeconds, apiSeconds float64
 }
 
 func (o outcome) perNode(total float64) float64 { return total / float64(o.removals) }
 
 // remove starts the removal of the pool's nodes, and waits until they have gone and their pods are back.
 func (t *trial) remove(l layout, limit time.Duration, start func()) outcome {
-	before, deadline := t.usage(), time.Now().Add(limit)
+	before, apiBefore := t.usage()
+	deadline := time.Now().Add(limit)
 	t.tally.restart(l.pods())
 	start()
 	took := t.await("the nodes to go", func(c counts) bool {
 		return (c.removals >= l.nodes && c.ready >= l.pods()) || time.Now().After(deadline)
 	})
-	return outcome{counts: t.tally.read(), seconds: took.Seconds(), cpuSeconds: t.usage().CPUSeconds - before.CPUSeconds}
+	counted := t.tally.read()
+	after, apiAfter := t.usage()
+	return outcome{
+		counts: counted, seconds: took.Seconds(),
+		cpuSeconds: after.CPUSeconds - before.CPUSeconds, apiSeconds: apiAfter.CPUSeconds - apiBefore.CPUSeconds,
+	}
 }
 
 // roll replaces every node: stock by drift, and Ebbtide by a NodeRetirement.
@@ -98,10 +107,10 @@ type idling struct {
 func (t *trial) idle() idling {
 	t.restartController()
 	t.rest(settle)
-	before := t.usage()
+	before, _ := t.usage()
 	t.tally.restart(0)
 	t.rest(idleWindow)
-	after := t.usage()
+	after, _ := t.usage()
 	return idling{cpuSeconds: after.CPUSeconds - before.CPUSeconds, mebibytes: after.ResidentBytes / (1 << 20), writes: t.tally.read().ownWrites}
 }
 
@@ -141,7 +150,13 @@ func idleness(ctx context.Context, stock, ebbtide side) ([]figure, error) {
 func scale(ctx context.Context, stock, ebbtide side) ([]figure, error) {
 	script := func(nodes int) func(*trial) outcome {
 		l := layout{nodes: nodes, instanceType: fixture.Small}
-		return func(t *trial) outcome { return t.roll(t.fill(l), l, longestRoll) }
+		return func(t *trial) (o outcome) {
+			pool := t.fill(l)
+			t.rest(settle)
+			own := t.profiled(fmt.Sprint("scale-", nodes), func() { o = t.roll(pool, l, lo.Ternary(t.stock, longestDrift, patience)) })
+			o.ownSeconds = own
+			return o
+		}
 	}
 	small, err1 := play(ctx, ebbtide, script(50))
 	ours, err2 := play(ctx, ebbtide, script(500))
@@ -150,7 +165,10 @@ func scale(ctx context.Context, stock, ebbtide side) ([]figure, error) {
 	return []figure{
 		compared("Replace 500 nodes: nodes a minute", rate(theirs), rate(ours), atLeast(4)),
 		compared("  controller CPU-seconds a node", theirs.perNode(theirs.cpuSeconds), ours.perNode(ours.cpuSeconds), atMost(0.25)),
-		alone("From 50 nodes to 500: growth of CPU a node", ours.perNode(ours.cpuSeconds)/small.perNode(small.cpuSeconds), atMost(1.5)),
+		alone("    percent of that in Ebbtide's own code", 100*ours.ownSeconds/ours.cpuSeconds, target{}),
+		compared("  API server CPU-seconds a node", theirs.perNode(theirs.apiSeconds), ours.perNode(ours.apiSeconds), target{}),
+		alone("From 50 nodes to 500: growth of controller CPU a node", ours.perNode(ours.cpuSeconds)/small.perNode(small.cpuSeconds), atMost(1.5)),
+		alone("  growth of the part in Ebbtide's own code", ours.perNode(ours.ownSeconds)/small.perNode(small.ownSeconds), atMost(1.5)),
 		alone("  growth of Ebbtide's API writes a node", ours.perNode(float64(ours.ownWrites))/small.perNode(float64(small.ownWrites)), atMost(1.5)),
 	}, errors.Join(err1, err2, err3)
 }

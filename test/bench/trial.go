@@ -26,6 +26,8 @@ const (
 type side struct {
 	name, binary string
 	stock        bool
+	// profiles is the folder for CPU profiles.
+	profiles string
 }
 
 // trial is one controller on a fresh cluster. After a step has failed, the later ones do nothing.
@@ -43,7 +45,7 @@ func play[T any](ctx context.Context, s side, script func(*trial) T) (result T, 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	t := &trial{side: s, ctx: ctx}
-	if t.cluster, err = environment.Start(ctx, environment.Options{}); err != nil {
+	if t.cluster, err = environment.Start(ctx, environment.Options{JudgeNodes: true}); err != nil {
 		return result, err
 	}
 	defer t.cluster.Stop()
@@ -72,7 +74,7 @@ func (t *trial) restartController() {
 		if t.controller != nil {
 			t.controller.Kill()
 		}
-		t.controller, err = t.cluster.StartController(t.ctx, environment.ControllerOptions{Binary: t.binary})
+		t.controller, err = t.cluster.StartController(t.ctx, environment.ControllerOptions{Binary: t.binary, Env: map[string]string{"ENABLE_PROFILING": "true"}})
 		return err
 	})
 }
@@ -112,12 +114,15 @@ func (t *trial) rest(d time.Duration) {
 	t.await("time to pass", func(counts) bool { return time.Now().After(end) })
 }
 
-func (t *trial) usage() (u environment.Usage) {
+// usage is that of the controller and of the API server.
+func (t *trial) usage() (controller, apiServer environment.Usage) {
 	t.do(func() (err error) {
-		u, err = t.controller.Usage(t.ctx)
+		if controller, err = t.controller.Usage(t.ctx); err == nil {
+			apiServer, err = t.cluster.APIServerUsage(t.ctx)
+		}
 		return err
 	})
-	return u
+	return controller, apiServer
 }
 
 // layout is a pool with a budget of 20%, and three pods of 600m on each node.

@@ -31,6 +31,9 @@ type Options struct {
 	SkipDefaultCRDs bool
 	// StageFiles each hold a kwok Stage, which is played besides the default ones and replaces any of the same name.
 	StageFiles []string
+	// JudgeNodes makes a node NotReady once it has missed a heartbeat, which shows that the machine is saturated. By
+	// default a late heartbeat is forgiven for an hour.
+	JudgeNodes bool
 }
 
 // Cluster is a running control plane. Kubeconfig, Config and Client act as its administrator.
@@ -84,7 +87,7 @@ func (c *Cluster) start(ctx context.Context, options Options) error {
 	if err := c.installCRDs(ctx, options); err != nil {
 		return err
 	}
-	if err := errors.Join(c.startControllerManager(), c.startScheduler(), c.startKwok(options.StageFiles)); err != nil {
+	if err := errors.Join(c.startControllerManager(options.JudgeNodes), c.startScheduler(), c.startKwok(options.StageFiles)); err != nil {
 		return err
 	}
 	return c.awaitControllerManager(ctx)

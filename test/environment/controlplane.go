@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -139,13 +140,16 @@ func (c *Cluster) awaitAPIServer(ctx context.Context) error {
 	return await(ctx, "kube-apiserver", c.controlPlane, httpOK(httpClient, c.Config.Host+"/readyz"))
 }
 
-func (c *Cluster) startControllerManager() error {
+func (c *Cluster) startControllerManager(judgeNodes bool) error {
+	grace := time.Hour
+	if judgeNodes {
+		grace = 2 * heartbeatInterval
+	}
 	return c.startComponent("kube-controller-manager", append(c.clientFlags(),
 		"--controllers="+strings.Join(managerControllers, ","),
 		"--use-service-account-credentials",
-		// A heartbeat that is late because the machine is busy must not look like a dead node.
-		"--node-monitor-grace-period=1h",
-		"--node-startup-grace-period=1h",
+		"--node-monitor-grace-period="+grace.String(),
+		"--node-startup-grace-period="+grace.String(),
 	)...)
 }
 

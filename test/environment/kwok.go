@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
@@ -27,6 +28,9 @@ const (
 	PodDeleteDelayAnnotation = "pod-delete.stage.kwok.x-k8s.io/delay"
 )
 
+// heartbeatInterval is five times a kubelet's, so that hundreds of nodes cost few renewals.
+const heartbeatInterval = 50 * time.Second
+
 func (c *Cluster) startKwok(stageFiles []string) error {
 	stages, err := kwokStages(stageFiles)
 	if err != nil {
@@ -40,8 +44,8 @@ func (c *Cluster) startKwok(stageFiles []string) error {
 		"--kubeconfig="+c.Kubeconfig,
 		"--config="+config,
 		"--manage-nodes-with-annotation-selector="+FakeNodeAnnotation+"="+FakeNodeValue,
-		// Five times a kubelet's, so that hundreds of nodes cost few renewals.
-		"--node-lease-duration-seconds=200",
+		// kwok renews a lease when a quarter of it has passed.
+		fmt.Sprint("--node-lease-duration-seconds=", int(4*heartbeatInterval.Seconds())),
 		"--cidr=10.128.0.0/12",
 	)
 }

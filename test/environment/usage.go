@@ -7,25 +7,57 @@ import (
 	"io"
 	"net/http"
 	"strings"
+
+	"github.com/google/pprof/profile"
+	"k8s.io/client-go/rest"
 )
 
-// Usage is what a controller has used so far, by its own metrics.
+// Usage is what a program has used so far, by its own metrics.
 type Usage struct {
 	CPUSeconds, ResidentBytes, HeapBytes, Goroutines float64
 }
 
 // Usage reads a running controller's metrics.
 func (p *Process) Usage(ctx context.Context) (Usage, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.MetricsURL, http.NoBody)
+	return readUsage(ctx, http.DefaultClient, p.MetricsURL)
+}
+
+// APIServerUsage reads the API server's metrics.
+func (c *Cluster) APIServerUsage(ctx context.Context) (Usage, error) {
+	httpClient, err := rest.HTTPClientFor(c.Config)
 	if err != nil {
 		return Usage{}, err
 	}
-	response, err := http.DefaultClient.Do(request)
+	return readUsage(ctx, httpClient, c.Config.Host+"/metrics")
+}
+
+// CPUProfile samples a controller for some whole seconds. It must have been started with ENABLE_PROFILING.
+func (p *Process) CPUProfile(ctx context.Context, seconds int) (*profile.Profile, error) {
+	body, err := fetch(ctx, http.DefaultClient, fmt.Sprint(strings.TrimSuffix(p.MetricsURL, "metrics"), "debug/pprof/profile?seconds=", seconds))
 	if err != nil {
-		return Usage{}, err
+		return nil, err
+	}
+	return profile.ParseData(body)
+}
+
+func fetch(ctx context.Context, httpClient *http.Client, url string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody)
+	if err != nil {
+		return nil, err
+	}
+	response, err := httpClient.Do(request)
+	if err != nil {
+		return nil, err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
+	return io.ReadAll(response.Body)
+}
+
+func readUsage(ctx context.Context, httpClient *http.Client, url string) (Usage, error) {
+	body, err := fetch(ctx, httpClient, url)
+	if err != nil {
+		return Usage{}, err
+	}
 	var u Usage
 	for name, field := range map[string]*float64{
 		"process_cpu_seconds_total": &u.CPUSeconds, "process_resident_memory_bytes": &u.ResidentBytes,
