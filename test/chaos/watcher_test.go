@@ -105,7 +105,7 @@ func (w *watcher) run(_, after *v1alpha1.NodeRetirement) {
 		return
 	}
 	w.with(func() {
-		w.batchSizes[after.Name] = int(after.Status.BatchSize)
+		w.batchSizes[after.Name] = after.Spec.BatchSize.IntValue() // The size that was asked for, not the one reported.
 		for _, name := range lo.FromPtr(after.Status.Batch).NodeClaims {
 			w.life(name).batch = after.Name + " " + text.Instant(after.Status.Batch.StartedAt.Time)
 		}
