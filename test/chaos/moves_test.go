@@ -123,6 +123,7 @@ func (w *world) round(fault move) {
 	w.play(fault)
 	w.faults++
 	w.tend()
+	w.expectPromisesKept()
 }
 
 func (w *world) inject(m mishap) {

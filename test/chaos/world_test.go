@@ -141,6 +141,7 @@ func (w *world) leader() (leader *environment.Process) {
 // leftovers lists what should not be there once every order has been withdrawn.
 func (w *world) leftovers() []string {
 	w.tend()
+	w.expectPromisesKept()
 	found := lo.Map(w.activeRuns(), func(run v1alpha1.NodeRetirement, _ int) string { return "run " + run.Name + ": " + run.Status.Message })
 	nodes, err1 := pools.ListNodes(w.ctx, w.kube)
 	pods, err2 := pools.ListPods(w.ctx, w.kube)
@@ -172,6 +173,10 @@ func (w *world) leftovers() []string {
 	return found
 }
 
+func (w *world) expectPromisesKept() {
+	w.watcher.with(func() { w.Expect(w.watcher.violations()).To(BeEmpty()) })
+}
+
 func (w *world) expectRest() {
 	w.Eventually(w.leftovers, restTimeout, time.Second).Should(BeEmpty())
 }
@@ -191,10 +196,10 @@ func (w *world) finish() {
 		g.Expect(w.kube.List(w.ctx, &list)).To(Succeed())
 		g.Expect(list.Items).To(HaveEach(HaveField("Finalizers", BeEmpty())))
 	}, restTimeout, time.Second).Should(Succeed())
+	w.expectPromisesKept()
 	w.watcher.with(func() {
 		taken := lo.CountBy(lo.Values(w.watcher.lives), takenByRun)
 		w.t.Logf("%d faults; runs took %d nodes", w.faults, taken)
-		w.Expect(w.watcher.violations()).To(BeEmpty())
 		w.Expect(taken).To(BeNumerically(">", 0), "nothing happened for the watcher to judge")
 	})
 }
