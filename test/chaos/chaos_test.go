@@ -33,6 +33,7 @@ func TestChaos(t *testing.T) {
 			w.rebalance("plain", false)
 			w.steer(pacedPool, true, map[string]any{v1alpha1.DecommissionAnnotation: "true"})
 			w.Eventually(func() (taken bool) {
+				w.expectPromisesKept()
 				w.watcher.with(func() { taken = lo.SomeBy(lo.Values(w.watcher.lives), takenByRun) })
 				return taken
 			}, restTimeout, time.Second).Should(BeTrue())
