@@ -49,10 +49,10 @@ bench: tools build ## Measure stock Karpenter and Ebbtide side by side; SCENARIO
 soak: tools build ## Run the chaos suite for 30 minutes; SEED repeats a run
 	go test ./test/chaos -run TestSoak -v -timeout 1h -soak 30m $${SEED:+"-seed=$$SEED"}
 
-race: tools build ## Run the unit tests and one suite under the race detector, which needs a C compiler
+race: tools build ## Run the unit tests and two suites under the race detector, which needs a C compiler
 	CGO_ENABLED=1 go test -race $$(go list ./pkg/... ./internal/... | grep -v 'cloudprovider/a')
 	CGO_ENABLED=1 go build -race -buildvcs=false -o bin/ ./test/cmd/ebbtide-rigged
-	go run github.com/onsi/ginkgo/v2/ginkgo --procs=3 --keep-going "--focus=$${FOCUS:-A decommission}" ./test/suites/...
+	go run github.com/onsi/ginkgo/v2/ginkgo --procs=3 --keep-going "--focus=$${FOCUS:-A decommission|Victim order}" ./test/suites/...
 
 conformance: tools build ## Run Karpenter's regression suite on stock and on Ebbtide; takes FOCUS, and flags in ARGS
 	bin/conformance $${FOCUS:+"-focus=$$FOCUS"} $(ARGS)

@@ -59,8 +59,10 @@ func (s *steering) fillBatch(ctx context.Context, command stock.Command, behind 
 // that node, so the others would stay tainted, and use up the budget, until a restart.
 func (s *steering) abandonHeadless() {
 	for _, command := range s.Queue.GetCommands() {
-		if command.Reason() == karpv1.DisruptionReasonDrifted && len(command.Candidates) > 1 && !s.Cluster.NodeClaimExists(command.Candidates[0].NodeClaim.Name) {
-			s.Queue.CompleteCommand(command)
+		// The queue may be writing the command's outcome, so nothing here may read or copy the whole of it.
+		method, candidates := command.Method, command.Candidates
+		if method.Reason() == karpv1.DisruptionReasonDrifted && len(candidates) > 1 && !s.Cluster.NodeClaimExists(candidates[0].NodeClaim.Name) {
+			s.Queue.CompleteCommand(&stock.Command{Candidates: candidates})
 		}
 	}
 }

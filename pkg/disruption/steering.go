@@ -22,6 +22,9 @@ type steering struct {
 	Dependencies
 	turns    turns
 	setbacks setbacks
+	// cooling names the pools that this pass has found to have no room. They stay held until the next pass, or a cooldown
+	// that ends in mid-pass would give the turn to whichever method comes next.
+	cooling sets.Set[string]
 	// commanded is true once a method has issued a command in this pass.
 	commanded bool
 	// singlesExhausted is true once this pass has tried every node of an ordered pool, and none could go alone.
@@ -29,11 +32,12 @@ type steering struct {
 }
 
 func newSteering(d Dependencies) *steering {
-	return &steering{Dependencies: d, turns: turns{}, setbacks: setbacks{}}
+	return &steering{Dependencies: d, turns: turns{}, setbacks: setbacks{}, cooling: sets.New[string]()}
 }
 
 func (s *steering) beginPass() {
 	s.commanded, s.singlesExhausted = false, false
+	s.cooling.Clear()
 	s.turns.beginPass()
 	s.setbacks.prune(s.Cluster.NodeClaimExists, s.Ledger.Clock.Now())
 }
@@ -144,7 +148,10 @@ func (m *method) room(ctx context.Context, pool *karpv1.NodePool, policy *settin
 		return budget, false, nil
 	}
 	room, pacing, err := m.Ledger.Room(ctx, request)
-	if err != nil || room == 0 {
+	if err != nil || room == 0 || m.cooling.Has(pool.Name) {
+		if budget > 0 {
+			m.cooling.Insert(pool.Name)
+		}
 		return 0, true, err
 	}
 	return room, pacing.Batch == nil && !m.turns.mayOpen(pool.Name, pacing, policy.CooldownExempt, m.reason(), now), nil
