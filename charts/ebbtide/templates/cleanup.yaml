@@ -25,7 +25,7 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list]
-  {{- if include "ebbtide.surge" . }}
+  {{- if or (include "ebbtide.surge" .) (include "ebbtide.placement" .) }}{{/* Either lets the controller surge. */}}
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, patch]
