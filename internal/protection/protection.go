@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -31,6 +32,8 @@ func Anywhere(*corev1.Pod) bool { return true }
 type Tally struct {
 	// Surges, if set, reports whether a pod's replacement will be Ready before it is evicted.
 	Surges func(*corev1.Pod) bool
+	// Unmanaged names the nodes that Ebbtide would drain itself, and not Karpenter.
+	Unmanaged sets.Set[string]
 
 	clock   clock.Clock
 	budgets index
@@ -73,7 +76,7 @@ func Read(ctx context.Context, reader client.Reader, clk clock.Clock) (*Tally, e
 
 // Blank returns a tally of the same budgets with no drain counted.
 func (t *Tally) Blank() *Tally {
-	return &Tally{Surges: t.Surges, clock: t.clock, budgets: t.budgets, counted: map[*budget]demand{}}
+	return &Tally{Surges: t.Surges, Unmanaged: t.Unmanaged, clock: t.clock, budgets: t.budgets, counted: map[*budget]demand{}}
 }
 
 // Count adds the pods of a node that is draining, or is about to.
@@ -124,7 +127,7 @@ func (t *Tally) demands(pods []*corev1.Pod, movable Movable) (map[*budget]demand
 	demands := map[*budget]demand{}
 	var overlaps []v1alpha1.Blocker
 	for _, pod := range pods {
-		if !evictedUnderBudget(pod) {
+		if !t.evictedUnderBudget(pod) {
 			continue
 		}
 		budgets := t.budgets.covering(pod)
@@ -149,10 +152,13 @@ func (t *Tally) demands(pods []*corev1.Pod, movable Movable) (map[*budget]demand
 	return demands, overlaps
 }
 
-// evictedUnderBudget reports whether Karpenter would evict the pod and the API server would consult a budget for it.
-func evictedUnderBudget(pod *corev1.Pod) bool {
-	return podutils.IsActive(pod) && !podutils.IsPending(pod) &&
-		!podutils.IsOwnedByNode(pod) && !podutils.ToleratesDisruptedNoScheduleTaint(pod)
+// evictedUnderBudget reports whether the drain would evict the pod and the API server would consult a budget for it.
+func (t *Tally) evictedUnderBudget(pod *corev1.Pod) bool {
+	stays := podutils.ToleratesDisruptedNoScheduleTaint
+	if t.Unmanaged.Has(pod.Spec.NodeName) {
+		stays = podutils.IsOwnedByDaemonSet
+	}
+	return podutils.IsActive(pod) && !podutils.IsPending(pod) && !podutils.IsOwnedByNode(pod) && !stays(pod)
 }
 
 func overlap(pod *corev1.Pod, budgets []*budget) v1alpha1.Blocker {

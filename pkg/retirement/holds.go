@@ -82,6 +82,11 @@ func poolHold(run *v1alpha1.NodeRetirement, p *pool) string {
 	}
 }
 
+// paused reports whether a person has ordered that the run evict nothing in this pool for now.
+func (p *pass) paused(owner *pool) bool {
+	return owner.policy.Maintenance || (p.run.Origin() == "" && owner.verdict.State == settings.Held)
+}
+
 func refusesRemove(p *pool) string {
 	return fmt.Sprintf("NodePool %s is static and would launch the nodes again: use mode Replace, or lower its replicas", p.Name)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -118,7 +119,7 @@ func (p *pass) observe(ctx context.Context) error {
 	if p.budgets, err = protection.Read(ctx, p.deps.Client, p.deps.StockClock); err != nil {
 		return err
 	}
-	p.budgets.Surges = p.surges
+	p.budgets.Surges, p.budgets.Unmanaged = p.surges, sets.New[string]()
 	p.nodes = []*node{}
 	for _, name := range p.run.Status.Victims {
 		n := &node{claim: byName[name]}
@@ -127,6 +128,7 @@ func (p *pass) observe(ctx context.Context) error {
 		} else if strings.HasPrefix(name, v1alpha1.UnmanagedPrefix) {
 			if n.node, err = p.unmanagedNode(ctx, name); n.node != nil {
 				n.claim = standIn(n.node)
+				p.budgets.Unmanaged.Insert(n.node.Name)
 			}
 		}
 		if err == nil && n.claim != nil {
@@ -154,6 +156,8 @@ func (p *pass) observeNode(ctx context.Context, n *node) (err error) {
 		n.stage, n.blockers = skipped, []v1alpha1.Blocker{{Kind: v1alpha1.BlockerRun, Message: "taken over by NodeRetirement " + owner}}
 	case !claim.DeletionTimestamp.IsZero():
 		n.stage = taken
+	case isUnmanaged(n) && p.drainedAndReleased(n.node):
+		return p.skip(ctx, n, "it was given back before its machine was removed")
 	default:
 		if n.hold, err = p.holdOn(ctx, n); err == nil && p.run.Spec.Surge {
 			err = p.findSurging(ctx, n)

@@ -14,6 +14,7 @@ import (
 	podutils "sigs.k8s.io/karpenter/pkg/utils/pod"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/pools"
+	"github.com/ebbtide-k8s/ebbtide/internal/protection"
 )
 
 // load is what runs on a node, from the least to the most that deleting it would disturb.
@@ -87,7 +88,24 @@ func (c *Controller) spare(ctx context.Context, claim *karpv1.NodeClaim, most lo
 			return false, err
 		}
 	}
-	return true, nil
+	if most == idle {
+		return true, nil
+	}
+	return c.drainable(ctx, claim)
+}
+
+// drainable reports whether no protection would stop the drain of a NodeClaim's node.
+func (c *Controller) drainable(ctx context.Context, claim *karpv1.NodeClaim) (bool, error) {
+	node, err := pools.NodeOf(ctx, c.deps.Client, claim)
+	if err != nil {
+		return false, err
+	}
+	pods, err := pools.PodsOn(ctx, c.deps.Live, node)
+	if err != nil {
+		return false, err
+	}
+	tally, err := protection.Read(ctx, c.deps.Live, c.deps.StockClock)
+	return err == nil && len(tally.Check(node, pods, protection.Anywhere)) == 0, err
 }
 
 // awaited reports whether a NodeClaim is meant for a pending pod. A nomination alone says little: the provisioner also

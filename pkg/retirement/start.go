@@ -96,6 +96,9 @@ func (p *pass) selectNodes(ctx context.Context) error {
 	}
 	s.constrain(picks, p.run.Spec.NodeConstraints, inventory.readyNodes)
 	s.keepSystemPools(inventory.systemNodes)
+	if err := p.inheritWorkloads(ctx); err != nil {
+		return err
+	}
 	return p.adopt(ctx, s)
 }
 

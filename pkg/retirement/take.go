@@ -79,7 +79,7 @@ func (p *pass) confirm(ctx context.Context, nodes []*node, movable protection.Mo
 	if err != nil {
 		return nil, err
 	}
-	tally.Surges = p.surges
+	tally.Surges, tally.Unmanaged = p.surges, p.budgets.Unmanaged
 	tally.Count(draining, movable)
 	if nodes, err = p.stillUnheld(ctx, nodes); err != nil {
 		return nil, err

@@ -133,10 +133,11 @@ func (p *pass) watchDrain(ctx context.Context, n *node) error {
 			})
 		}
 	}
-	if len(n.blockers) > 0 && p.forces(n) && !n.pool.policy.Maintenance && p.forceStillWanted(n) {
+	timed := len(n.blockers) > 0 && !p.paused(n.pool)
+	if timed && p.forces(n) && p.forceStillWanted(n) {
 		return p.force(ctx, n)
 	}
-	return p.timeBlock(ctx, n, len(n.blockers) > 0, p.run.Spec.ForceDrain)
+	return p.timeBlock(ctx, n, timed, p.run.Spec.ForceDrain)
 }
 
 func awaitsVolumes(n *node) bool {

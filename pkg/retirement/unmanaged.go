@@ -65,10 +65,15 @@ func (p *pass) unmanagedNode(ctx context.Context, victimName string) (*corev1.No
 	if err := p.deps.Client.Get(ctx, client.ObjectKey{Name: strings.TrimPrefix(victimName, v1alpha1.UnmanagedPrefix)}, node); err != nil {
 		return nil, client.IgnoreNotFound(err)
 	}
-	if p.run.Status.Phase.Started() && node.Annotations[v1alpha1.DrainedByAnnotation] == p.run.Name && node.Annotations[v1alpha1.TakenAnnotation] == "" {
+	if p.run.Spec.UnmanagedNodes == v1alpha1.UnmanagedDrain && p.drainedAndReleased(node) {
 		return nil, nil
 	}
 	return node, nil
+}
+
+// drainedAndReleased is how a Drain leaves a node. In a Terminate, it means that someone has given the node back.
+func (p *pass) drainedAndReleased(node *corev1.Node) bool {
+	return p.run.Status.Phase.Started() && node.Annotations[v1alpha1.DrainedByAnnotation] == p.run.Name && node.Annotations[v1alpha1.TakenAnnotation] == ""
 }
 
 // untouchable says why a node with no NodeClaim of ours must never be selected, if so.

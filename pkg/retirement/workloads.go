@@ -107,6 +107,21 @@ func (p *pass) noteWorkloads(ctx context.Context, nodes []*node, movable protect
 	return nil
 }
 
+// inheritWorkloads has a decommission wait for the pods that the run which it supersedes has moved. Otherwise each edit
+// of the pool's settings would drain one more batch while those pods are not Ready.
+func (p *pass) inheritWorkloads(ctx context.Context) error {
+	if p.run.Origin() != v1alpha1.OriginDecommission || p.run.Spec.DryRun {
+		return nil
+	}
+	runs, err := p.otherRuns(ctx)
+	for i := range runs {
+		if batch := runs[i].Status.Batch; runs[i].NodePoolUID() == p.run.NodePoolUID() && batch != nil && batch.TakenAt != nil && len(batch.Workloads) > 0 {
+			p.run.Status.Batch = &v1alpha1.RetirementBatch{StartedAt: batch.StartedAt, TakenAt: batch.TakenAt.DeepCopy(), Workloads: slices.Clone(batch.Workloads)}
+		}
+	}
+	return err
+}
+
 // awaitWorkloads reports whether the batch's workloads are as Ready as before, and otherwise names what is not.
 func (p *pass) awaitWorkloads(ctx context.Context) (bool, error) {
 	batch := p.run.Status.Batch

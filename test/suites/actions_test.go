@@ -126,6 +126,20 @@ func fill(pool *karpv1.NodePool, nodes int, opts ...podOption) []*karpv1.NodeCla
 	return eventuallyNodes(pool.Name, nodes)
 }
 
+// prefill is fill with the nodes launched first. Karpenter shields a node that it has launched for a pod, each until
+// its own time, which would decide what goes first or together.
+func prefill(pool *karpv1.NodePool, nodes int) []*karpv1.NodeClaim {
+	GinkgoHelper()
+	create(pool)
+	for range nodes {
+		launch(pool.Name)
+	}
+	claims := eventuallyNodes(pool.Name, nodes)
+	create(deployment("web", int32(nodes)))
+	eventuallyReady("web", nodes)
+	return claims
+}
+
 // pin puts a small pod on a NodeClaim's node.
 func pin(name string, claim *karpv1.NodeClaim, opts ...podOption) *corev1.Pod {
 	GinkgoHelper()

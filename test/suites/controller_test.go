@@ -61,7 +61,14 @@ func (c *testController) kill() {
 
 func (c *testController) restart() {
 	GinkgoHelper()
+	c.whileDown(func() {})
+}
+
+// whileDown makes changes that the controller sees all at once, with all before them, and not in the middle of a pass.
+func (c *testController) whileDown(change func()) {
+	GinkgoHelper()
 	c.kill()
+	change()
 	c.start()
 }
 

@@ -37,7 +37,7 @@ var _ = Describe("A cooldown", func() {
 	It("rolls drift in batches of the budget, counts from a batch's end, and survives kill -9", func() {
 		setSettings("disruptionCooldown: 10m")
 		controller.start()
-		claims := fill(nodePool("prod", withBudget("0"), orderedBy("name_asc")), 4)
+		claims := prefill(nodePool("prod", withBudget("0"), orderedBy("name_asc")), 4)
 		slices.SortFunc(claims, func(a, b *karpv1.NodeClaim) int { return strings.Compare(a.Status.NodeName, b.Status.NodeName) })
 		finishDrain := linger(claims[0])
 		update(nodeClass("default"), func(class *kwokv1alpha1.KWOKNodeClass) { class.Spec.NodeRegistrationDelay.Duration = 3 * time.Second })
@@ -80,7 +80,7 @@ var _ = Describe("A cooldown", func() {
 				drift(claim)
 			}
 		}
-		updatePool("prod", withBudget("1"))
+		controller.whileDown(func() { updatePool("prod", withBudget("1")) })
 		began := controller.now()
 		for batch := 1; batch <= 3; batch++ {
 			until := eventuallyCooling("prod")
@@ -130,9 +130,10 @@ var _ = Describe("A cooldown", func() {
 	It("goes on with the other nodes and pools when the first victim's replacement can never launch", func() {
 		controller.start()
 		create(nodePool("prod", withBudget("0"), coolingFor("1h"), orderedBy("oldest_first")), nodePool("other", withBudget("0")))
+		launch("prod", requiring(corev1.LabelTopologyZone, "test-zone-a"))
+		stuck := eventuallyNodes("prod", 1)[0]
 		create(deployment("zonal", 1, inPool("prod"), selecting(corev1.LabelTopologyZone, "test-zone-a")))
 		eventuallyReady("zonal", 1)
-		stuck := eventuallyNodes("prod", 1)[0]
 		nextSecond()
 		create(deployment("web", 1, inPool("prod")), deployment("api", 1, inPool("other")))
 		eventuallyReady("web", 1)
@@ -152,11 +153,7 @@ var _ = Describe("A cooldown", func() {
 
 	It("lets go of a drift batch whose first node vanishes while the replacements boot", func() {
 		controller.start()
-		create(nodePool("prod", withBudget("0"), coolingFor("1h")))
-		// Nodes launched for pods are shielded for a while, each until its own time, and so might go in two commands.
-		claims := []*karpv1.NodeClaim{launch("prod"), launch("prod")}
-		pin("first", claims[0])
-		pin("second", claims[1])
+		claims := prefill(nodePool("prod", withBudget("0"), coolingFor("1h")), 2)
 		update(nodeClass("default"), func(class *kwokv1alpha1.KWOKNodeClass) { class.Spec.NodeRegistrationDelay.Duration = time.Hour })
 		drift(claims[0])
 		nextSecond()

@@ -95,7 +95,7 @@ var _ = Describe("Deleting a drain-first pool", func() {
 		fill(old, 6)
 		create(nodePool("new"))
 		eventuallyGuarded(old)
-		Expect(conditionOf("old", v1alpha1.ConditionDeletionGuarded)).To(HavePrefix("True"))
+		Eventually(conditionOf).WithArguments("old", v1alpha1.ConditionDeletionGuarded).Should(HavePrefix("True"))
 
 		deletion(old, class)
 		eventuallyPhase("old", v1alpha1.PoolDecommissioning)
@@ -173,7 +173,7 @@ var _ = Describe("A decommission", func() {
 		create(fixture.NodeClass("slow", time.Hour), nodePool("new", withClass("slow")))
 		updatePool("old", decommissioned)
 		Eventually(claimsOf).WithArguments("new").Should(HaveLen(2))
-		Expect(cordonedNodes()).To(HaveLen(2))
+		Eventually(cordonedNodes).Should(HaveLen(2))
 		updatePool("old", without(v1alpha1.DecommissionAnnotation))
 		Eventually(claimsOf).WithArguments("new").Should(BeEmpty())
 		expectNoMarks()
@@ -229,6 +229,18 @@ var _ = Describe("A decommission", func() {
 		remove(maxUnavailable("first", "torn", 1))
 		remove(maxUnavailable("second", "torn", 1))
 		eventuallyPhase("old", v1alpha1.PoolDecommissioned)
+	})
+
+	It("drains no further node after an edit of its settings, while moved pods are not Ready", func() {
+		controller.start()
+		fill(nodePool("old", withBudget("1")), 2)
+		create(nodePool("new"))
+		breakNextPods()
+		updatePool("old", decommissioned)
+		eventuallySays("old", "1 of 2 nodes gone", "waiting for moved pods")
+		updatePool("old", annotated(v1alpha1.ForceDrainAfterAnnotation, "1m"))
+		eventuallySays("old", "0 of 1 node gone", "waiting for moved pods")
+		Consistently(seen.taken).WithArguments("old").Should(HaveLen(1))
 	})
 
 	It("keeps trying through launches that find no capacity", func() {

@@ -61,8 +61,8 @@ var _ = Describe("A disable", func() {
 		eventuallyReady("web", 3)
 		expectNoMarks()
 		Expect(cordonedNodes()).To(ConsistOf(theirs.Name))
-		Expect(runsOf("dev")).To(ConsistOf(HaveField("Status.Phase", v1alpha1.RetirementCancelled)))
-		Expect(stateOf("dev").Executions[0].Outcome).To(Equal(v1alpha1.OutcomeCancelled))
+		Eventually(runsOf).WithArguments("dev").Should(ConsistOf(HaveField("Status.Phase", v1alpha1.RetirementCancelled)))
+		Eventually(func() v1alpha1.Outcome { return stateOf("dev").Executions[0].Outcome }).Should(Equal(v1alpha1.OutcomeCancelled))
 	})
 
 	It("moves pods to another open pool, and launches nothing once that closes too", func() {

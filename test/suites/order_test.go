@@ -182,6 +182,12 @@ var _ = Describe("Victim order", func() {
 
 	It("steers emptiness", func() {
 		layOut(1, consolidating(karpv1.ConsolidationPolicyWhenEmpty))
+		for _, pool := range all {
+			for _, claim := range slices.Concat(older[pool], younger[pool]) {
+				Eventually(func() bool { return pools.Is(reread(claim), karpv1.ConditionTypeConsolidatable) }).Should(BeTrue())
+			}
+		}
+		controller.restart() // Its cache now has the cordons.
 		expectOrder("1", `consolidation_type="empty"`)
 	})
 
@@ -207,6 +213,12 @@ var _ = Describe("Victim order", func() {
 				Eventually(seen.taken).WithArguments(pool).ShouldNot(BeEmpty())
 				updatePool(pool, overridden("held"))
 			}
+		} else {
+			controller.whileDown(func() {
+				for _, pool := range all {
+					updatePool(pool, withBudget("2"))
+				}
+			})
 		}
 		expectOrder(strconv.Itoa(each), `consolidation_type="`+method+`"`)
 	},
@@ -231,9 +243,11 @@ var _ = Describe("Victim order", func() {
 		for _, claim := range chosen[cordoned] {
 			cordon(claim.Status.NodeName)
 		}
-		for _, pool := range steered {
-			updatePool(pool, withBudget("3"))
-		}
+		controller.whileDown(func() {
+			for _, pool := range steered {
+				updatePool(pool, withBudget("3"))
+			}
+		})
 		for _, pool := range steered {
 			eventuallyFirstTaken(pool, chosen[pool]...)
 		}

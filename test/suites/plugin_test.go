@@ -167,7 +167,7 @@ var _ = Describe("The kubectl plugin", func() {
 		create(member, other, deployment("web", 1))
 		eventuallyReady("web", 1)
 		create(nodePool("dev"))
-		Eventually(func() bool { return reread(nodePool("dev")).StatusConditions().Root().IsTrue() }).Should(BeTrue())
+		eventuallyUsable("dev")
 		Expect(plugin("explain", "member")).To(containing("node group legacy", "Karpenter does not own this node"))
 		Expect(plugin("retire", "--node-group", "legacy", "--yes", "--wait")).To(containing("1 of 1 selected node", "left cordoned and empty", "Succeeded"))
 		Expect(cordonedNodes()).To(ConsistOf("member"))

@@ -194,3 +194,9 @@ func eventuallySays(pool string, parts ...string) {
 func containing(parts ...string) OmegaMatcher {
 	return And(lo.Map(parts, func(part string, _ int) OmegaMatcher { return ContainSubstring(part) })...)
 }
+
+// eventuallyUsable waits until Karpenter would launch from a pool.
+func eventuallyUsable(pool string) {
+	GinkgoHelper()
+	Eventually(func() bool { return reread(nodePool(pool)).StatusConditions().Root().IsTrue() }).Should(BeTrue())
+}

@@ -128,7 +128,7 @@ var _ = Describe("A rebalance", func() {
 		decommission := poolrun.New(pool, settings.Resolve(pool, nil), v1alpha1.OriginDecommission)
 		decommission.Spec.DryRun = true
 		create(nodePool("new"))
-		Eventually(func() bool { return reread(nodePool("new")).StatusConditions().Root().IsTrue() }).Should(BeTrue())
+		eventuallyUsable("new")
 		create(retirement("removal", removal), decommission)
 		Expect(eventuallyRun("removal", v1alpha1.RetirementSucceeded).Plan).To(And(
 			HaveField("BatchCount", int32(2)), HaveField("Replacements", ConsistOf(HaveField("NodePool", "old")))))
@@ -203,6 +203,7 @@ var _ = Describe("A RebalancePolicy", func() {
 		update(&v1alpha1.RebalancePolicy{ObjectMeta: metav1.ObjectMeta{Name: "weekly-rotation"}}, func(policy *v1alpha1.RebalancePolicy) {
 			policy.Spec.NodeConstraints.MinAgeSeconds, policy.Spec.HistoryLimit = 1, new(int32(1))
 		})
+		controller.restart() // Nothing else shows that it has seen the edit.
 		fire("weekly-rotation")
 		Eventually(policyStatus).WithArguments("weekly-rotation").Should(And(
 			HaveField("LastStatus", v1alpha1.RunOutcome("Succeeded")), HaveField("LastMessage", HavePrefix("1 of 1 node gone"))))

@@ -73,6 +73,7 @@ var _ = Describe("A NodeRetirement in Replace mode", func() {
 		controller.start()
 		fill(nodePool("old"), 1, doNotDisrupt())
 		create(nodePool("new", func(pool *karpv1.NodePool) { pool.Spec.Weight = new(int32(10)) }))
+		eventuallyUsable("new")
 		run := retirement("roll", ofPool("old"))
 		run.Spec.ForceDrain = true
 		create(run)
@@ -82,6 +83,49 @@ var _ = Describe("A NodeRetirement in Replace mode", func() {
 		eventuallyRun("roll", v1alpha1.RetirementSucceeded)
 		expectCapacityFirst()
 		Expect(eventsOn(run)).To(ContainElement(HavePrefix("DrainForced")))
+	})
+
+	It("does not force a node that is already draining while its pool is held", func() {
+		controller.start()
+		claim := fill(nodePool("prod"), 1)[0]
+		run := retirement("roll", ofPool("prod"))
+		run.Spec.ForceDrain = true
+		create(volumeAttachment(claim.Status.NodeName), run)
+		marks := func() map[string]string { return reread(claim).Annotations }
+		Eventually(marks).Should(HaveKey(v1alpha1.BlockedSinceAnnotation))
+		updatePool("prod", overridden("held"))
+		Eventually(marks).ShouldNot(HaveKey(v1alpha1.BlockedSinceAnnotation))
+		controller.advance(11 * time.Minute)
+		Consistently(marks).ShouldNot(HaveKey(karpv1.NodeClaimTerminationTimestampAnnotationKey))
+		updatePool("prod", without(v1alpha1.OverrideAnnotation))
+		Eventually(marks).Should(HaveKey(v1alpha1.BlockedSinceAnnotation))
+		controller.advance(11 * time.Minute)
+		Eventually(eventsOn).WithArguments(run).Should(ContainElement(HavePrefix("DrainForced")))
+	})
+
+	It("leaves a static pool's busy replacement alone under a hold, and spares it for a PodDisruptionBudget", func() {
+		controller.start()
+		create(nodePool("fixed", withReplicas(1)))
+		original := eventuallyNodes("fixed", 1)[0]
+		nextSecond()
+		update(nodeClass("default"), func(class *kwokv1alpha1.KWOKNodeClass) { class.Spec.NodeRegistrationDelay.Duration = 10 * time.Second })
+		create(retirement("roll", ofPool("fixed")))
+		Eventually(statusOf).WithArguments("roll").Should(HaveField("Message", ContainSubstring("to initialize")))
+		updatePool("fixed", overridden("held"))
+		replacement := eventuallyNodes("fixed", 2)[1]
+		create(maxUnavailable("web", "web", 1), deployment("web", 1))
+		eventuallyReady("web", 1)
+		eventuallyRun("roll", v1alpha1.RetirementBlocked)
+		controller.advance(11 * time.Minute)
+		Eventually(cordonedNodes).Should(BeEmpty())
+		Consistently(seen.taken).WithArguments("fixed").Should(BeEmpty())
+
+		create(maxUnavailable("second", "web", 1))
+		controller.restart()
+		cancel("roll")
+		updatePool("fixed", without(v1alpha1.OverrideAnnotation))
+		Eventually(seen.taken).WithArguments("fixed").Should(ConsistOf(original.Name))
+		Expect(podsOf("web")[0].Spec.NodeName).To(Equal(replacement.Status.NodeName))
 	})
 
 	It("keeps the instance while a VolumeAttachment lingers, and says so", func() {

@@ -135,7 +135,9 @@ var _ = Describe("A schedule", func() {
 	It("tells each waiting pod once which pool it waits for and until when", func() {
 		controller.setTime(mondayEvening)
 		controller.start()
-		create(nodePool("dev", officeHours), nodePool("other", requiring("team", "other")), deployment("web", 50, inPool("dev")))
+		create(nodePool("dev", officeHours), nodePool("other", requiring("team", "other")))
+		eventuallyUsable("other")
+		create(deployment("web", 50, inPool("dev")))
 		told := func() []corev1.Event {
 			var list corev1.EventList
 			Expect(kube.List(ctx, &list, client.MatchingFields{"reason": "WaitingForNodePool"})).To(Succeed())
@@ -209,7 +211,7 @@ schedules:
 		}
 		for name, mistake := range mistakes {
 			eventuallyNodes(name, 1)
-			Expect(conditionOf(name, v1alpha1.ConditionSettingsValid)).To(And(HavePrefix("False"), containing(mistake.says...)))
+			Eventually(conditionOf).WithArguments(name, v1alpha1.ConditionSettingsValid).Should(And(HavePrefix("False"), containing(mistake.says...)))
 			Eventually(eventsOn).WithArguments(reread(nodePool(name))).Should(ContainElement(HavePrefix("InvalidSettings")))
 		}
 		eventuallyNodes("sound", 1)

@@ -55,7 +55,7 @@ var _ = Describe("A takeover", func() {
 		eventuallyReady("web", 10)
 		eventuallyReady("agent", 10)
 		create(nodePool("new"))
-		Eventually(func() bool { return reread(nodePool("new")).StatusConditions().Root().IsTrue() }).Should(BeTrue())
+		eventuallyUsable("new")
 
 		ignoring, preview := takeover("legacy", ""), takeover("legacy", v1alpha1.UnmanagedDrain)
 		ignoring.Name, preview.Name, preview.Spec.DryRun = "ignoring", "preview", true
@@ -149,6 +149,36 @@ var _ = Describe("A takeover", func() {
 		eventuallyRun("move", v1alpha1.RetirementSucceeded)
 		Expect([]int{seen.evictions("cordon"), seen.evictions("all")}).To(Equal([]int{1, 1}))
 		Expect(reread(node).Spec.Taints).NotTo(ContainElement(HaveField("Key", v1alpha1.TakenAnnotation)))
+	})
+
+	It("honours the PodDisruptionBudget of a pod that tolerates every taint", func() {
+		controller.start()
+		node := legacyGroup(1)[0]
+		create(maxUnavailable("all", "all", 0), deployment("all", 1, func(t *corev1.PodTemplateSpec) {
+			t.Spec.Tolerations = []corev1.Toleration{{Operator: corev1.TolerationOpExists}}
+		}))
+		eventuallyReady("all", 1)
+		create(nodePool("new"), takeover("legacy", v1alpha1.UnmanagedDrain))
+		Expect(eventuallyRun("move", v1alpha1.RetirementBlocked).Message).To(ContainSubstring("PodDisruptionBudget default/all"))
+		Expect(reread(node).Annotations).NotTo(HaveKey(v1alpha1.TakenAnnotation))
+	})
+
+	It("counts a drained node that is given back as skipped, and not as gone", func() {
+		controller.start()
+		node := legacyGroup(1)[0]
+		attachment := volumeAttachment(node.Name)
+		create(attachment, takeover("legacy", v1alpha1.UnmanagedTerminate))
+		marks := func() map[string]string { return reread(node).Annotations }
+		Eventually(marks).Should(HaveKey(v1alpha1.TakenAnnotation))
+		update(node, func(node *corev1.Node) { node.Annotations[kwok.MinSizeAnnotation] = "1" })
+		controller.whileDown(func() { remove(attachment) })
+		Eventually(marks).Should(HaveKey(v1alpha1.RemovalErrorAnnotation))
+		update(node, func(node *corev1.Node) {
+			delete(node.Annotations, v1alpha1.TakenAnnotation)
+			node.Spec.Taints, node.Spec.Unschedulable = nil, false
+		})
+		Expect(eventuallyRun("move", v1alpha1.RetirementIncomplete).Counts).To(Equal(v1alpha1.RetirementCounts{Selected: 1, Skipped: 1}))
+		Expect(cordonedNodes()).To(BeEmpty())
 	})
 
 	It("never selects the nodes that a cluster or Ebbtide needs, and refuses Terminate unless it is turned on", func() {
