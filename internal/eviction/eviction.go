@@ -1,4 +1,4 @@
-// Package eviction owns Ebbtide's own calls of the Eviction API.
+// Package eviction owns Ebbtide's use of the Eviction API.
 package eviction
 
 import (
@@ -12,16 +12,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
+const subresource = "eviction"
+
 // Try asks to evict this very pod, and reports whether it is on its way out. A refusal by a PodDisruptionBudget is no
-// error: ask again later.
+// error, and nor is a conflict: look at the pod again later.
 func Try(ctx context.Context, kube client.Client, pod *corev1.Pod) (bool, error) {
-	err := kube.SubResource("eviction").Create(ctx, pod.DeepCopy(), &policyv1.Eviction{
+	err := kube.SubResource(subresource).Create(ctx, pod.DeepCopy(), &policyv1.Eviction{
 		DeleteOptions: &metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: &pod.UID}},
 	})
 	switch {
-	case err == nil || apierrors.IsNotFound(err) || apierrors.IsConflict(err):
+	case err == nil || apierrors.IsNotFound(err):
 		return true, nil
-	case apierrors.IsTooManyRequests(err):
+	case apierrors.IsTooManyRequests(err) || apierrors.IsConflict(err):
 		return false, nil
 	default:
 		return false, fmt.Errorf("evicting pod %s, %w", client.ObjectKeyFromObject(pod), err)

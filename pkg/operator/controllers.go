@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/state/virtualpods"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/cooldown"
+	"github.com/ebbtide-k8s/ebbtide/internal/eviction"
 	"github.com/ebbtide-k8s/ebbtide/internal/fresh"
 	"github.com/ebbtide-k8s/ebbtide/internal/hooks"
 	"github.com/ebbtide-k8s/ebbtide/internal/metrics"
@@ -49,7 +50,8 @@ func (o *Operator) Controllers(ctx context.Context, provider cloudprovider.Cloud
 	for _, c := range o.standIns(p) {
 		standIns[nameOf(c)] = c
 	}
-	all := corecontrollers.NewControllers(ctx, o.Manager, o.Clock, o.GetClient(), o.EventRecorder, p.Provider, provider, p.Cluster, o.InstanceTypeStore, opts...)
+	all := corecontrollers.NewControllers(ctx, o.Manager, o.Clock, eviction.RetryConflicts(o.GetClient()), o.EventRecorder,
+		p.Provider, provider, p.Cluster, o.InstanceTypeStore, opts...)
 	for i, c := range all {
 		if standIn, ok := standIns[nameOf(c)]; ok {
 			all[i] = standIn
