@@ -16,7 +16,12 @@ const (
 	ConfigMapKey  = "settings.yaml"
 )
 
-const maxSchedules = 1000
+const (
+	maxSchedules = 1000
+	// misspelledAs, followed by the key as it was typed, is the value of a setting whose key was misspelled. No setting
+	// accepts it, so that one is invalid, also where a PoolState has stored it.
+	misspelledAs = "misspelled as "
+)
 
 var spotStrategies = []string{
 	"lowest-price", "diversified", "capacity-optimized", "capacity-optimized-prioritized", "price-capacity-optimized",
@@ -63,7 +68,13 @@ func (c *Cluster) read(text string) error {
 		}
 	}
 	for _, key := range top.unknown {
-		message := "unknown key, ignored; the nearest real one is " + nearest(key, clusterKeys)
+		meant, ratio := likeness(key, clusterKeys)
+		i := slices.IndexFunc(allSettings, func(s *setting) bool { return s.clusterKey == meant })
+		if i >= 0 && ratio >= misspellingLikeness && !c.defaults.has(allSettings[i]) {
+			c.defaults.set(allSettings[i], misspelledAs+shorten(key, maxNameBytes), v1alpha1.SourceCluster, "")
+			continue
+		}
+		message := "unknown key, ignored; the nearest real one is " + meant
 		if key == "ebbtide" {
 			message = "that key belongs in the Helm values only, and all under it is ignored; move its content to the top level"
 		}

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
@@ -53,6 +54,9 @@ func parseLimited[T any](text string, parse func(string) (T, error)) (T, error) 
 }
 
 func (r reader) problem(s *setting, message string) Problem {
+	if typed, ok := strings.CutPrefix(r.texts[s].Value, misspelledAs); ok && r.texts[s].Source == v1alpha1.SourceCluster {
+		return Problem{Key: typed, Message: "unknown key; the nearest real one is " + s.clusterKey + ", which counts as invalid until you correct it"}
+	}
 	return Problem{Key: s.keyIn(r.texts[s]), Value: r.texts[s].Value, Message: message}
 }
 

@@ -1,6 +1,7 @@
 package settings_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -36,6 +37,33 @@ func TestAMisspelledKeyRemovesNothing(t *testing.T) {
 			g.Expect(policy.At(pool, night).State).To(Equal(c.state))
 			g.Expect(policy.HoldsVoluntary()).To(Equal(c.holds))
 			g.Expect(policy.Problems).To(HaveLen(min(len(c.extra), 1)))
+		})
+	}
+}
+
+func TestAMisspelledClusterKeyRemovesNothing(t *testing.T) {
+	night := time.Date(2027, 1, 4, 22, 0, 0, 0, time.UTC)
+	pool := &karpv1.NodePool{}
+	pool.Annotations = map[string]string{"ebbtide.dev/disable-cron": "0 20 * * *", "ebbtide.dev/enable-cron": "0 8 * * *"}
+	for text, c := range map[string]struct {
+		state settings.State
+		holds bool
+	}{
+		"timezon: America/Los_Angeles":  {state: settings.Open},
+		"{timezon: UTC, timezone: UTC}": {state: settings.Disabled},
+		"maintenanceEnable: true":       {state: settings.Disabled, holds: true},
+		"disruptionColdown: 10m":        {state: settings.Disabled, holds: true},
+		"victimOder: oldest_first":      {state: settings.Disabled, holds: true},
+		"owner: platform":               {state: settings.Disabled},
+	} {
+		t.Run(text, func(t *testing.T) {
+			g := NewWithT(t)
+			cluster, err := settings.ParseCluster(map[string]string{settings.ConfigMapKey: text})
+			g.Expect(err).NotTo(HaveOccurred())
+			policy := settings.Resolve(pool, cluster)
+			g.Expect(policy.At(pool, night).State).To(Equal(c.state))
+			g.Expect(policy.HoldsVoluntary() || policy.Maintenance).To(Equal(c.holds))
+			g.Expect(slices.Concat(policy.Problems, policy.Warnings)).To(ConsistOf(HaveField("Message", ContainSubstring("the nearest real one is"))))
 		})
 	}
 }
