@@ -153,7 +153,7 @@ func (p *pass) chooseForReplacement(ctx context.Context, q quota) ([]*node, simu
 		return !p.tooDear(n)
 	})
 	p.leastRejectedFirst(candidates)
-	q.total = min(q.total, p.memory.plannable)
+	q.total = min(q.total, p.memory.plannable, mostBatchNodes)
 	began := p.deps.StockClock.Now()
 	allStuck := lo.EveryBy(candidates, func(n *node) bool { return len(p.memory.misfits[n.claim.Name]) > 0 })
 	if allStuck && began.Before(p.memory.nextSearch) {

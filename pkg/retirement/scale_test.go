@@ -3,13 +3,17 @@ package retirement
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
+	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/utils/clock"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
@@ -43,6 +47,22 @@ func largeCluster(size int) (nodes []*node, budgets []policyv1.PodDisruptionBudg
 		nodes = append(nodes, n)
 	}
 	return nodes, budgets
+}
+
+func TestTheLargestStatusFitsEtcd(t *testing.T) {
+	name := strings.Repeat("x", 63)
+	names := func(n int) []string { return slices.Repeat([]string{name}, n) }
+	blockers := slices.Repeat([]v1alpha1.Blocker{{Kind: v1alpha1.BlockerNoRoom, Message: strings.Repeat("x", 550)}}, v1alpha1.MaxBlockers)
+	status := v1alpha1.NodeRetirementStatus{
+		Victims: names(5000), Launched: names(5000),
+		Nodes: slices.Repeat([]v1alpha1.NodeDetail{{NodeClaim: name, Node: name, Blockers: blockers}}, v1alpha1.MaxNodeDetails),
+		Batch: &v1alpha1.RetirementBatch{
+			NodeClaims: names(mostBatchNodes), Replacements: names(mostBatchNodes),
+			Workloads: slices.Repeat([]v1alpha1.Workload{{Kind: "StatefulSet", Namespace: name, Name: name, UID: uuid.NewUUID()}}, mostWorkloads),
+		},
+	}
+	const etcdLimit = 1.5 * (1 << 20)
+	NewWithT(t).Expect(len(lo.Must(json.Marshal(status)))).To(BeNumerically("<", 0.85*etcdLimit))
 }
 
 // BenchmarkPass times the executor's own steps at two sizes. Near-linear work costs as much a node at both.

@@ -2,6 +2,7 @@ package retirement
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -26,19 +27,21 @@ func (p *pass) survey(ctx context.Context) error {
 	// An open static pool's pods go to the replacement that the pool has room for.
 	refilled, unsure := lo.FilterReject(open, func(n *node, _ int) bool { return n.pool.refills() })
 	fits := sets.New(lo.Filter(refilled, func(n *node, _ int) bool { return p.staticLaunch(ctx, n) != nil })...)
+	began := p.deps.StockClock.Now()
 	for group := range slices.Chunk(unsure, min(surveyGroup, p.memory.plannable)) {
 		plan, err := p.simulate(ctx, group, unsure...)
 		if err != nil {
-			return err
+			return errors.Join(err, p.freeze(ctx, fits.Has))
 		}
 		dear := p.economize(ctx, group, plan.Launches) != nil
 		for _, n := range group {
 			if len(misfitsOf(n, plan)) == 0 && !dear {
 				fits.Insert(n)
-			} else {
-				p.memory.nextSurvey = p.now.Add(surveyInterval)
 			}
 		}
+	}
+	if !fits.HasAll(unsure...) {
+		p.memory.nextSurvey = p.now.Add(max(surveyInterval, searchRest*p.deps.StockClock.Since(began)))
 	}
 	return p.freeze(ctx, fits.Has)
 }

@@ -23,8 +23,9 @@ import (
 )
 
 const (
-	// mostWorkloads ends a batch early, so that its list of workloads fits in the run's status.
-	mostWorkloads = 2000
+	// mostBatchNodes and mostWorkloads end a batch early, so that its lists fit in the run's status.
+	mostBatchNodes = 500
+	mostWorkloads  = 1000
 	// startupPatience is how long moved pods may take to become Ready before the run counts as blocked by them.
 	startupPatience = 5 * time.Minute
 )
