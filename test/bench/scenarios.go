@@ -19,11 +19,10 @@ import (
 const (
 	boot     = 20 * time.Second
 	podStart = 10 * time.Second
-	// longestDrift cuts short stock's roll of 500 nodes, which would take over 20 minutes. It goes a few nodes at a time,
-	// so its rate needs no more. Ebbtide's roll runs to its end, so that no batch is half counted.
-	longestDrift = 4 * time.Minute
-	settle       = 30 * time.Second
-	idleWindow   = time.Minute
+	// driftWindow is how long stock's roll of 500 nodes is watched, which would take 20 minutes in all.
+	driftWindow = 4 * time.Minute
+	settle      = 30 * time.Second
+	idleWindow  = time.Minute
 )
 
 // outcome is one removal of a whole pool.
@@ -36,15 +35,12 @@ type outcome struct {
 
 func (o outcome) perNode(total float64) float64 { return total / float64(o.removals) }
 
-// remove starts the removal of the pool's nodes, and waits until they have gone and their pods are back.
-func (t *trial) remove(l layout, limit time.Duration, start func()) outcome {
+// measure covers start and the wait for done.
+func (t *trial) measure(l layout, start func(), done func(counts) bool) outcome {
 	before, apiBefore := t.usage()
-	deadline := time.Now().Add(limit)
 	t.tally.restart(l.pods())
 	start()
-	took := t.await("the nodes to go", func(c counts) bool {
-		return (c.removals >= l.nodes && c.ready >= l.pods()) || time.Now().After(deadline)
-	})
+	took := t.await("the nodes to go", done)
 	counted := t.tally.read()
 	after, apiAfter := t.usage()
 	return outcome{
@@ -53,15 +49,30 @@ func (t *trial) remove(l layout, limit time.Duration, start func()) outcome {
 	}
 }
 
-// roll replaces every node: stock by drift, and Ebbtide by a NodeRetirement.
-func (t *trial) roll(pool *karpv1.NodePool, l layout, limit time.Duration) outcome {
-	return t.remove(l, limit, func() {
-		if t.stock {
-			t.patch(pool, `{"spec":{"template":{"metadata":{"labels":{"generation":"2"}}}}}`)
-		} else {
-			t.create(&v1alpha1.NodeRetirement{ObjectMeta: metav1.ObjectMeta{Name: "roll"}, Spec: v1alpha1.NodeRetirementSpec{Scope: v1alpha1.Scope{NodePoolName: pool.Name}}})
-		}
-	})
+// remove starts the removal of the pool's nodes, and waits until they have gone and their pods are back.
+func (t *trial) remove(l layout, start func()) outcome {
+	return t.measure(l, start, func(c counts) bool { return c.removals >= l.nodes && c.ready >= l.pods() })
+}
+
+// startRoll has every node replaced: by drift under stock, and by a NodeRetirement under Ebbtide.
+func (t *trial) startRoll(pool *karpv1.NodePool) {
+	if t.stock {
+		t.patch(pool, `{"spec":{"template":{"metadata":{"labels":{"generation":"2"}}}}}`)
+	} else {
+		t.create(&v1alpha1.NodeRetirement{ObjectMeta: metav1.ObjectMeta{Name: "roll"}, Spec: v1alpha1.NodeRetirementSpec{Scope: v1alpha1.Scope{NodePoolName: pool.Name}}})
+	}
+}
+
+func (t *trial) roll(pool *karpv1.NodePool, l layout) outcome {
+	return t.remove(l, func() { t.startRoll(pool) })
+}
+
+// sampleRoll watches a roll for a while from its first removal, so that its start is not charged to a part of its nodes.
+func (t *trial) sampleRoll(pool *karpv1.NodePool, l layout) outcome {
+	t.startRoll(pool)
+	t.await("the first node to go", func(c counts) bool { return c.removals > 0 })
+	end := time.Now().Add(driftWindow)
+	return t.measure(l, func() {}, func(c counts) bool { return time.Now().After(end) && c.removals > 0 })
 }
 
 func deletion(ctx context.Context, stock, ebbtide side) ([]figure, error) {
@@ -73,7 +84,7 @@ func deletion(ctx context.Context, stock, ebbtide side) ([]figure, error) {
 			t.annotate(pool, v1alpha1.SurgeAnnotation, strconv.FormatBool(surge))
 			t.create(fixture.NodePool("successor", l.instanceType, "20%"))
 			t.rest(5 * time.Second)
-			return t.remove(l, patience, func() { t.do(func() error { return t.cluster.Client.Delete(t.ctx, pool) }) })
+			return t.remove(l, func() { t.do(func() error { return t.cluster.Client.Delete(t.ctx, pool) }) })
 		}
 	}
 	theirs, err1 := play(ctx, stock, script(false))
@@ -89,7 +100,7 @@ func deletion(ctx context.Context, stock, ebbtide side) ([]figure, error) {
 
 func replacement(ctx context.Context, stock, ebbtide side) ([]figure, error) {
 	l := layout{nodes: 20, instanceType: fixture.Large, boot: boot, podStart: podStart}
-	script := func(t *trial) outcome { return t.roll(t.fill(l), l, patience) }
+	script := func(t *trial) outcome { return t.roll(t.fill(l), l) }
 	theirs, err1 := play(ctx, stock, script)
 	ours, err2 := play(ctx, ebbtide, script)
 	evictions := compared("  evictions a pod", float64(theirs.evictions)/float64(l.pods()), float64(ours.evictions)/float64(l.pods()), atMost(1))
@@ -153,7 +164,7 @@ func scale(ctx context.Context, stock, ebbtide side) ([]figure, error) {
 		return func(t *trial) (o outcome) {
 			pool := t.fill(l)
 			t.rest(settle)
-			own := t.profiled(fmt.Sprint("scale-", nodes), func() { o = t.roll(pool, l, lo.Ternary(t.stock, longestDrift, patience)) })
+			own := t.profiled(fmt.Sprint("scale-", nodes), func() { o = lo.Ternary(t.stock, t.sampleRoll, t.roll)(pool, l) })
 			o.ownSeconds = own
 			return o
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	nodeutils "sigs.k8s.io/karpenter/pkg/utils/node"
 
@@ -25,7 +26,8 @@ type counts struct {
 	evictions          int
 	// lost is the pod-seconds for which fewer than the wanted pods were Ready.
 	lost float64
-	// launches, takes and removals count NodeClaims as they are created, begin to go, and have gone.
+	// launches and takes count NodeClaims as they are created and begin to go, and removals those that have gone of the
+	// ones that were there when the count began.
 	launches, takes, removals int
 	// ownWrites counts the changes to Ebbtide's kinds, to its marks, and its launches and takes.
 	ownWrites int
@@ -39,6 +41,8 @@ type tally struct {
 	counts
 	wanted  int
 	accrued time.Time
+	// newcomers names the NodeClaims launched since the count began.
+	newcomers sets.Set[string]
 }
 
 func (t *tally) change(do func()) counts {
@@ -57,6 +61,7 @@ func (t *tally) read() counts { return t.change(func() {}) }
 func (t *tally) restart(wanted int) {
 	t.change(func() {
 		t.counts, t.wanted = counts{ready: t.ready, initialized: t.initialized, unreadyNodes: t.unreadyNodes}, wanted
+		t.newcomers = nil
 	})
 }
 
@@ -89,7 +94,11 @@ func (t *tally) claim(before, after *karpv1.NodeClaim) {
 	t.change(func() {
 		taken := present(before) && !present(after)
 		t.initialized += one(serving(after)) - one(serving(before))
-		t.launches, t.takes, t.removals = t.launches+one(before == nil), t.takes+one(taken), t.removals+one(after == nil)
+		if before == nil {
+			t.newcomers = t.newcomers.Union(sets.New(after.Name))
+		}
+		t.launches, t.takes = t.launches+one(before == nil), t.takes+one(taken)
+		t.removals += one(after == nil && !t.newcomers.Has(before.Name))
 		if after != nil {
 			t.ownWrites += one(marks(lo.FromPtr(before).ObjectMeta) != marks(after.ObjectMeta) || (taken && marks(after.ObjectMeta) != ""))
 		}
