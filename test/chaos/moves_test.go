@@ -70,6 +70,7 @@ var lightFaults = []move{
 		for end := time.Now().Add(3 * time.Second); time.Now().Before(end); time.Sleep(300 * time.Millisecond) {
 			for _, claim := range lo.Filter(w.claims(), func(c *karpv1.NodeClaim, _ int) bool { return c.Status.NodeName == "" }) {
 				w.deleteClaim(claim)
+				w.strikes.Add(1)
 			}
 		}
 	}},
@@ -83,6 +84,7 @@ var lightFaults = []move{
 		})
 		if claim, ok := pick(w, victims); ok {
 			w.deleteClaim(claim)
+			w.strikes.Add(1)
 		}
 	}},
 }
@@ -90,11 +92,13 @@ var lightFaults = []move{
 var heavyFaults = []move{
 	{"kill the leader", func(w *world) {
 		w.leader().Kill()
+		w.strikes.Add(1)
 		w.leader()
 	}},
 	{"freeze the leader", func(w *world) {
 		frozen := w.leader()
 		w.Expect(syscall.Kill(frozen.Pid, syscall.SIGSTOP)).To(Succeed())
+		w.strikes.Add(1)
 		w.order()
 		time.Sleep(pastTheLease)
 		w.Expect(syscall.Kill(frozen.Pid, syscall.SIGCONT)).To(Succeed())
@@ -102,11 +106,21 @@ var heavyFaults = []move{
 	{"restart the API server", func(w *world) {
 		began := time.Now()
 		w.Expect(w.cluster.RestartAPIServer(w.ctx)).To(Succeed())
-		// A watch that has backed off needs a while to list again.
-		w.watcher.with(func() {
-			w.watcher.blind = append(w.watcher.blind, closure{from: began, to: time.Now().Add(15 * time.Second)})
-		})
+		w.strikes.Add(1)
+		w.awaitWatch()
+		w.watcher.with(func() { w.watcher.blind = append(w.watcher.blind, closure{from: began, to: time.Now().Add(skew)}) })
 	}},
+}
+
+// awaitWatch returns once the watcher sees NodeClaims again. A watch that has backed off may take a minute to return.
+func (w *world) awaitWatch() {
+	probe := fmt.Sprint(time.Now().UnixNano())
+	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"annotations":{%q:%q}}}`, probeAnnotation, probe))
+	w.Eventually(func() (seen bool) {
+		w.Expect(client.IgnoreNotFound(w.kube.Patch(w.ctx, w.claims()[0], patch))).To(Succeed())
+		w.watcher.with(func() { seen = w.watcher.probes.Has(probe) })
+		return seen
+	}, restTimeout, time.Second).Should(BeTrue())
 }
 
 func (w *world) order() { w.play(lo.Must(pick(w, orders))) }
@@ -120,14 +134,17 @@ func (w *world) play(m move) {
 func (w *world) round(fault move) {
 	w.order()
 	time.Sleep(time.Duration(1000+w.random.IntN(3000)) * time.Millisecond)
-	w.play(fault)
-	w.faults++
+	before := w.strikes.Load()
+	if w.play(fault); w.strikes.Load() > before {
+		w.faults++
+	}
 	w.tend()
 	w.expectPromisesKept()
 }
 
 func (w *world) inject(m mishap) {
 	w.proxy.mishap.Store(int32(m))
+	w.order() // A controller at rest would send nothing to hit.
 	time.Sleep(4 * time.Second)
 	w.proxy.mishap.Store(int32(none))
 }

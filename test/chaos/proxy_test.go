@@ -25,7 +25,7 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/test/environment"
 )
 
-// mishap is what the proxy does to some of the controllers' writes.
+// mishap is what the proxy does to a third of the controllers' requests.
 type mishap int32
 
 const (
@@ -40,21 +40,25 @@ const (
 type proxy struct {
 	kubeconfig string
 	mishap     atomic.Int32
-	writes     atomic.Int64
+	requests   atomic.Int64
 }
 
-func startProxy(t *testing.T, cluster *environment.Cluster) *proxy {
+func startProxy(t *testing.T, cluster *environment.Cluster, strikes *atomic.Int64) *proxy {
 	g, p := NewWithT(t), &proxy{kubeconfig: filepath.Join(t.TempDir(), "kubeconfig")}
 	forward := httputil.NewSingleHostReverseProxy(lo.Must(url.Parse(cluster.Config.Host)))
 	forward.Transport, forward.FlushInterval = lo.Must(rest.TransportFor(cluster.Config)), -1
 	forward.ErrorLog = stdlog.New(io.Discard, "", 0)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The lease is spared: kills and freezes are what move the leader.
-		if r.Method == http.MethodGet || strings.Contains(r.URL.Path, "/leases") || p.writes.Add(1)%3 != 0 {
-			forward.ServeHTTP(w, r)
-			return
+		m := mishap(p.mishap.Load())
+		spared := r.URL.Query().Has("watch") || strings.Contains(r.URL.Path, "/leases") || (m == conflict && r.Method == http.MethodGet)
+		if spared || p.requests.Add(1)%3 != 0 {
+			m = none
 		}
-		switch mishap(p.mishap.Load()) {
+		if m != none {
+			strikes.Add(1)
+		}
+		switch m {
 		case none:
 			forward.ServeHTTP(w, r)
 		case conflict:

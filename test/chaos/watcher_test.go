@@ -28,6 +28,8 @@ const (
 	inFlight = 2 * time.Second
 	// skew is how far apart two watches may deliver what happened together.
 	skew = time.Second
+	// probeAnnotation is written to a NodeClaim to find out whether the watch is up.
+	probeAnnotation = "example.com/probe"
 )
 
 // life is one NodeClaim's, with times as the watch delivered them.
@@ -55,11 +57,12 @@ type record struct {
 	protected sets.Set[string]
 	evicted   []string
 	// blind are the times during which the watches were down, so that what they delivered next came late.
-	blind []closure
+	blind  []closure
+	probes sets.Set[string]
 }
 
 func newRecord() record {
-	return record{lives: map[string]*life{}, batchSizes: map[string]int{}, protected: sets.New[string]()}
+	return record{lives: map[string]*life{}, batchSizes: map[string]int{}, protected: sets.New[string](), probes: sets.New[string]()}
 }
 
 // watcher keeps a record.
@@ -88,6 +91,7 @@ func (w *watcher) follow(ctx context.Context, c *environment.Cluster) error {
 func (w *watcher) claim(before, after *karpv1.NodeClaim) {
 	latest, now := cmp.Or(after, before), time.Now()
 	w.with(func() {
+		w.probes.Insert(latest.Annotations[probeAnnotation])
 		l := w.life(latest.Name)
 		// The API server's own stamp holds however late the watch is.
 		l.pool, l.node, l.created = pools.NameOf(latest), latest.Status.NodeName, latest.CreationTimestamp.Time

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -46,7 +48,10 @@ type world struct {
 	replicas []*environment.Process
 	watcher  watcher
 	// pods is how many the workloads want in all.
-	pods, runs, faults int
+	pods, runs int
+	// strikes counts what faults have hit, and faults those that hit something.
+	strikes atomic.Int64
+	faults  int
 }
 
 func newWorld(t *testing.T, seed uint64) *world {
@@ -55,7 +60,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	var err error
 	w.cluster, err = environment.Start(w.ctx, environment.Options{Dir: *keep})
 	w.Expect(err).NotTo(HaveOccurred())
-	w.kube, w.proxy = w.cluster.Client, startProxy(t, w.cluster)
+	w.kube, w.proxy = w.cluster.Client, startProxy(t, w.cluster, &w.strikes)
 	t.Cleanup(w.cluster.Stop)
 	w.Expect(w.watcher.follow(w.ctx, w.cluster)).To(Succeed())
 
@@ -91,7 +96,7 @@ func (w *world) tend() {
 	for i, replica := range w.replicas {
 		if replica == nil || replica.Exited() {
 			if replica != nil {
-				w.Expect(replica.Logs()).NotTo(ContainSubstring("runtime error"))
+				w.expectNoCrash(replica)
 			}
 			var err error
 			w.replicas[i], err = w.cluster.StartController(w.ctx, environment.ControllerOptions{
@@ -105,6 +110,13 @@ func (w *world) tend() {
 			w.deleteClaim(claim)
 		}
 	}
+}
+
+// crash leaves out the panic with which Karpenter ends on purpose when it has lost its lease or cannot start.
+var crash = regexp.MustCompile(`.*(Observed a panic|runtime error|fatal error:).*`)
+
+func (w *world) expectNoCrash(replica *environment.Process) {
+	w.Expect(crash.FindString(replica.Logs())).To(BeEmpty())
 }
 
 func (w *world) claims() []*karpv1.NodeClaim {
@@ -181,15 +193,15 @@ func (w *world) expectRest() {
 	w.Eventually(w.leftovers, restTimeout, time.Second).Should(BeEmpty())
 }
 
-// finish withdraws every order, and checks that nothing is left and that no promise was broken.
+// finish reopens the pools and lets the rebalances run to their end, which shows that no fault has stalled the executor.
+// It checks that nothing is left and that no promise was broken.
 func (w *world) finish() {
-	w.proxy.mishap.Store(int32(none))
+	calm := time.Now()
 	for _, name := range poolNames {
 		w.steer(name, false, map[string]any{v1alpha1.DrainFirstAnnotation: nil})
 	}
-	for _, run := range w.activeRuns() {
-		w.cancel(&run)
-	}
+	w.expectRest()
+	w.rebalance("fixed", false)
 	w.expectRest()
 	w.Eventually(func(g Gomega) {
 		var list karpv1.NodePoolList
@@ -197,9 +209,12 @@ func (w *world) finish() {
 		g.Expect(list.Items).To(HaveEach(HaveField("Finalizers", BeEmpty())))
 	}, restTimeout, time.Second).Should(Succeed())
 	w.expectPromisesKept()
+	for _, replica := range w.replicas {
+		w.expectNoCrash(replica)
+	}
 	w.watcher.with(func() {
-		taken := lo.CountBy(lo.Values(w.watcher.lives), takenByRun)
-		w.t.Logf("%d faults; runs took %d nodes", w.faults, taken)
-		w.Expect(taken).To(BeNumerically(">", 0), "nothing happened for the watcher to judge")
+		taken := lo.Filter(lo.Values(w.watcher.lives), func(l *life, _ int) bool { return takenByRun(l) })
+		w.t.Logf("%d faults struck; runs took %d nodes", w.faults, len(taken))
+		w.Expect(lo.SomeBy(taken, func(l *life) bool { return l.taken.After(calm) })).To(BeTrue(), "no node was taken after the last fault")
 	})
 }

@@ -132,6 +132,21 @@ var _ = Describe("A schedule", func() {
 		Expect(stateOf("dev").NextEnableAt.Time).To(BeTemporally("==", instant("2027-03-03T18:30:00Z")))
 	})
 
+	It("sends no write while nothing changes", func() {
+		controller.start()
+		create(nodePool("dev", officeHours, withReplicas(1), coolingFor("10m"), drainFirst))
+		eventuallyNodes("dev", 1)
+		Eventually(stateOf).WithArguments("dev").Should(HaveField("Nodes", int32(1)))
+		// A write that changes nothing shows in no watch, so this asks the controller's client.
+		wrote := ContainElement(MatchRegexp(`^client_go_request_duration_seconds_count\{group="ebbtide.dev".*verb="(CREATE|UPDATE|PATCH|DELETE)"`))
+		Expect(controller.metrics()).To(wrote)
+		controller.restart()
+		Consistently(func() []string {
+			controller.advance(time.Minute)
+			return controller.metrics()
+		}, 5*time.Second, 500*time.Millisecond).ShouldNot(wrote)
+	})
+
 	It("tells each waiting pod once which pool it waits for and until when", func() {
 		controller.setTime(mondayEvening)
 		controller.start()
