@@ -95,6 +95,6 @@ func (p *pass) destinations(ctx context.Context, free []*node) (protection.Movab
 			p.memory.rejected[n.claim.Name] = p.now
 		}
 	}
-	untried := podsOf(unprotected[most:])
-	return func(pod *corev1.Pod) bool { return !untried.Has(pod.UID) && plan.Misfits[pod.UID] == nil }, err
+	untried, fits := podsOf(unprotected[most:]), movableIn(plan)
+	return func(pod *corev1.Pod) bool { return !untried.Has(pod.UID) && fits(pod) }, err
 }

@@ -42,8 +42,8 @@ func (p *pass) replace(ctx context.Context) error {
 		n.blockers = lo.Uniq(append(n.blockers, p.memory.misfits[n.claim.Name]...))
 	}
 	// Handing over would remove a static pool's surplus with its pods, which neither a hold nor maintenance allows.
-	paused := lo.SomeBy(p.nodes, func(n *node) bool { return n.pool.Spec.Replicas != nil && p.paused(n.pool) })
-	if p.stalled() && !paused && p.run.Status.Batch == nil && len(p.replacements) > 0 {
+	pausedStatic := func(n *node) bool { return n.pool.Spec.Replicas != nil && p.paused(n.pool) }
+	if p.stalled() && p.run.Status.Batch == nil && len(p.replacements) > 0 && !lo.SomeBy(p.nodes, pausedStatic) {
 		if err := p.handOver(ctx); err != nil {
 			return err
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"strings"
 
@@ -38,19 +37,6 @@ func (p *Process) CPUProfile(ctx context.Context, seconds int) (*profile.Profile
 		return nil, err
 	}
 	return profile.ParseData(body)
-}
-
-func fetch(ctx context.Context, httpClient *http.Client, url string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody)
-	if err != nil {
-		return nil, err
-	}
-	response, err := httpClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	return io.ReadAll(response.Body)
 }
 
 func readUsage(ctx context.Context, httpClient *http.Client, url string) (Usage, error) {
