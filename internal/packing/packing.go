@@ -56,6 +56,18 @@ type Problem struct {
 	Conflicts [][2]int
 	Spreads   []Spread
 	Nodes     []Node
+	// Pools may be empty, if no offering is restricted by one.
+	Pools []Pool
+}
+
+// Pool restricts the nodes of the offerings that refer to it.
+type Pool struct {
+	// Budget returns how many of its nodes one step may remove, at least one, if it has this many before that step. Nil
+	// is any number.
+	Budget func(nodes int) int
+	// Limits bound the sum of its nodes' Usage after each step. They have an order of their own, and may be empty. A sum
+	// that is above its limit from the start never grows.
+	Limits Resources
 }
 
 // InstanceType is the size of a node.
@@ -73,6 +85,9 @@ type Offering struct {
 	Price Price
 	// Available is how many more may be launched. A plan does not count on what its own removals set free.
 	Available int
+	Pool      int
+	// Usage is what one node counts against its pool's Limits.
+	Usage Resources
 }
 
 // Shape is a set of pods that are interchangeable.
@@ -113,6 +128,8 @@ type Node struct {
 type Limits struct {
 	// MaxStepNodes is how many nodes one step may remove, and MaxNodes how many the plan may.
 	MaxStepNodes, MaxNodes int
+	// Canary, unless it is zero, is how many nodes the first step may remove.
+	Canary int
 	// MinSavingsPercent is how much of the price of the nodes that it removes each step must save.
 	MinSavingsPercent int
 }
@@ -154,4 +171,13 @@ func Search(problem Problem, limits Limits) (Plan, error) {
 	improve(f, values)
 	plan.Proposed, plan.Steps = f.price(), f.orderedSteps()
 	return plan, nil
+}
+
+// LowerBound returns a Plan's, with no search.
+func LowerBound(problem Problem) (Price, error) {
+	if err := validate(problem, Limits{}); err != nil {
+		return 0, fmt.Errorf("validating packing problem, %w", err)
+	}
+	m := newModel(problem)
+	return lowerBound(newFleet(m, problem.Nodes, Limits{}), podValues(m)), nil
 }

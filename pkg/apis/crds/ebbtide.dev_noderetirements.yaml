@@ -180,6 +180,11 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+              optimize:
+                description: |-
+                  Optimize searches the nodes in scope for a cheaper set that holds the same pods, and replaces only those that
+                  stand in its way. The search chooses the nodes and their order, so selectionOrder has no effect.
+                type: boolean
               scope:
                 description: Scope picks the nodes. They are selected once, when the
                   run starts.
@@ -470,6 +475,9 @@ spec:
                 && has(self.soak) == has(oldSelf.soak) && (!has(self.soak) || self.soak
                 == oldSelf.soak) && (has(self.ignorePause) && self.ignorePause) ==
                 (has(oldSelf.ignorePause) && oldSelf.ignorePause)
+            - message: 'only spec.cancel may change: cancel this run and create another'
+              rule: (has(self.optimize) && self.optimize) == (has(oldSelf.optimize)
+                && oldSelf.optimize)
             - message: 'a cancelled run cannot be resumed: create another'
               rule: (has(self.cancel) && self.cancel) || !has(oldSelf.cancel) || !oldSelf.cancel
             - message: 'surge needs capacity first: use mode Replace'
@@ -485,6 +493,10 @@ spec:
             - message: 'canaryApproval needs a canary to approve: set canary, such
                 as 1'
               rule: has(self.canary) || !has(self.canaryApproval) || !self.canaryApproval
+            - message: 'optimize replaces only Karpenter''s nodes, and forces none:
+                remove mode, forceDrain and unmanagedNodes'
+              rule: '!has(self.optimize) || !self.optimize || (self.mode == ''Replace''
+                && !self.forceDrain && self.unmanagedNodes == ''Ignore'')'
           status:
             default:
               counts:
@@ -505,6 +517,98 @@ spec:
                       It launches again if their room is taken.
                     format: int32
                     type: integer
+                  layout:
+                    description: Layout says what it launches and where its pods go,
+                      if that was planned beforehand.
+                    properties:
+                      destinations:
+                        description: Destinations are the nodes that are launched,
+                          and those that receive pods.
+                        items:
+                          description: Destination is a node in a batch's layout.
+                          properties:
+                            id:
+                              description: ID is set if the run launches it, in this
+                                batch or an earlier one.
+                              type: string
+                            launch:
+                              description: Launch is set if this batch does.
+                              properties:
+                                nodePool:
+                                  description: NodePool names the pool.
+                                  type: string
+                                requests:
+                                  additionalProperties:
+                                    anyOf:
+                                    - type: integer
+                                    - type: string
+                                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                    x-kubernetes-int-or-string: true
+                                  description: Requests are what its pods ask for.
+                                  type: object
+                                requirements:
+                                  description: Requirements narrow the template's,
+                                    to the instance types, zones and capacity types
+                                    that are cheap enough.
+                                  items:
+                                    description: |-
+                                      A node selector requirement is a selector that contains values, a key, and an operator
+                                      that relates the key and values.
+                                    properties:
+                                      key:
+                                        description: The label key that the selector
+                                          applies to.
+                                        type: string
+                                      operator:
+                                        description: |-
+                                          Represents a key's relationship to a set of values.
+                                          Valid operators are In, NotIn, Exists, DoesNotExist. Gt, and Lt.
+                                        type: string
+                                      values:
+                                        description: |-
+                                          An array of string values. If the operator is In or NotIn,
+                                          the values array must be non-empty. If the operator is Exists or DoesNotExist,
+                                          the values array must be empty. If the operator is Gt or Lt, the values
+                                          array must have a single element, which will be interpreted as an integer.
+                                          This array is replaced during a strategic merge patch.
+                                        items:
+                                          type: string
+                                        type: array
+                                        x-kubernetes-list-type: atomic
+                                    required:
+                                    - key
+                                    - operator
+                                    type: object
+                                  type: array
+                              required:
+                              - nodePool
+                              - requirements
+                              type: object
+                            node:
+                              description: Node names it, once it exists.
+                              type: string
+                            pods:
+                              additionalProperties:
+                                format: int32
+                                type: integer
+                              description: Pods counts the pods that it receives,
+                                by the UID of their controller. A StatefulSet's pod
+                                adds a slash and its name.
+                              type: object
+                          type: object
+                        type: array
+                      id:
+                        description: ID tells it from every other.
+                        type: string
+                      nodes:
+                        description: Nodes names the Nodes that leave.
+                        items:
+                          type: string
+                        type: array
+                    required:
+                    - id
+                    - nodes
+                    type: object
                   nodeClaims:
                     description: NodeClaims names its members, sorted. Remove mode
                       lists only those whose pods the run has to evict itself.
@@ -1087,6 +1191,99 @@ spec:
                   the run.
                 format: int64
                 type: integer
+              optimization:
+                description: Optimization is what a run with optimize found, and what
+                  came of it.
+                properties:
+                  exhausted:
+                    description: Exhausted is true once a search has found nothing
+                      more to save.
+                    type: boolean
+                  instanceTypes:
+                    description: InstanceTypes breaks Now and Proposed down, the 100
+                      dearest rows first.
+                    items:
+                      description: FleetRow is the nodes of one instance type and
+                        capacity type.
+                      properties:
+                        capacityType:
+                          description: CapacityType is theirs.
+                          type: string
+                        instanceType:
+                          description: InstanceType is theirs.
+                          type: string
+                        now:
+                          description: Now is what there is.
+                          properties:
+                            nodes:
+                              description: Nodes counts them.
+                              format: int32
+                              type: integer
+                            price:
+                              description: Price is that of all of them, by the hour.
+                              type: string
+                          required:
+                          - nodes
+                          - price
+                          type: object
+                        proposed:
+                          description: Proposed is what there would be.
+                          properties:
+                            nodes:
+                              description: Nodes counts them.
+                              format: int32
+                              type: integer
+                            price:
+                              description: Price is that of all of them, by the hour.
+                              type: string
+                          required:
+                          - nodes
+                          - price
+                          type: object
+                      required:
+                      - capacityType
+                      - instanceType
+                      - now
+                      - proposed
+                      type: object
+                    maxItems: 100
+                    type: array
+                  lowerBound:
+                    description: LowerBound is a price below which no set of nodes
+                      holds the pods, while those that are left out stay.
+                    type: string
+                  now:
+                    description: Now is the price before the run.
+                    type: string
+                  proposed:
+                    description: Proposed is the price after the plan, if each launch
+                      gets its cheapest offering.
+                    type: string
+                  receivers:
+                    description: Receivers names the NodeClaims to which the run has
+                      moved pods, other than those that it launched.
+                    items:
+                      type: string
+                    type: array
+                  result:
+                    description: Result is Now, less what the run has really saved.
+                      It is set when the run ends.
+                    type: string
+                  searches:
+                    description: Searches counts the times that the run has planned.
+                    format: int32
+                    type: integer
+                  steering:
+                    description: Steering is true if the placement webhook sends each
+                      moved pod to the node that was planned for it.
+                    type: boolean
+                required:
+                - lowerBound
+                - now
+                - proposed
+                - searches
+                - steering
+                type: object
               phase:
                 description: |-
                   Phase is where the run stands. Succeeded means that every selected node is gone; Incomplete, that some were
@@ -1129,6 +1326,10 @@ spec:
                           description: Pods counts the pods that would move.
                           format: int32
                           type: integer
+                        saving:
+                          description: Saving is by how much the batch would lower
+                            the hourly price, in a run with optimize.
+                          type: string
                       required:
                       - launches
                       - nodes
@@ -1154,6 +1355,29 @@ spec:
                     items:
                       type: string
                     maxItems: 100
+                    type: array
+                  moves:
+                    description: Moves are the first 1,000 pods that would move, in
+                      a run with optimize.
+                    items:
+                      description: PlannedMove is one pod that would move.
+                      properties:
+                        from:
+                          description: From names its node.
+                          type: string
+                        pod:
+                          description: Pod is its namespace/name.
+                          type: string
+                        to:
+                          description: 'To names a node, or describes a new one, as
+                            in "new m7i.large #2".'
+                          type: string
+                      required:
+                      - from
+                      - pod
+                      - to
+                      type: object
+                    maxItems: 1000
                     type: array
                   nodes:
                     description: Nodes counts the nodes that would leave.

@@ -18,6 +18,7 @@ const (
 	VictimOrderAnnotation        = Group + "/victim-order"
 	DedicatedToAnnotation        = Group + "/dedicated-to"
 	WarmUpAnnotation             = Group + "/warm-up"
+	SurgeConsolidationAnnotation = Group + "/surge-consolidation"
 )
 
 // Annotations that steer a NodePool's rollouts and windows. docs/rollouts.md describes each.
@@ -59,8 +60,11 @@ const (
 	OwnAffinityAnnotation = Group + "/own-affinity"
 	// AddedTolerationsAnnotation lists, with commas, the taints that the pod was made to tolerate.
 	AddedTolerationsAnnotation = Group + "/added-tolerations"
-	// AdmissionAnnotation holds the UID of the admission request in which the pod was given a place in its floor.
+	// AdmissionAnnotation holds the UID of the admission request in which the pod was given a place, in its floor or in
+	// a batch's layout.
 	AdmissionAnnotation = Group + "/admission"
+	// SteeredToAnnotation holds the ID of a batch's layout and the node that it has for the pod, joined by a slash.
+	SteeredToAnnotation = Group + "/steered-to"
 )
 
 // Marks that the controller writes.
@@ -83,6 +87,12 @@ const (
 	ScheduledAtAnnotation = Group + "/scheduled-at"
 	// DiskMonitorLabel holds the UID of the pool for which the disk monitor created this NodeRetirement.
 	DiskMonitorLabel = Group + "/disk-monitor"
+	// ConsolidationLabel is on a NodeRetirement that carries out one of Karpenter's consolidations, and holds its type.
+	ConsolidationLabel = Group + "/consolidation"
+	// LaunchesAnnotation holds, as JSON, the list of each PlannedLaunch that Karpenter chose for such a run.
+	LaunchesAnnotation = Group + "/launches"
+	// DestinationAnnotation holds the ID of the Destination as which this NodeClaim was launched.
+	DestinationAnnotation = Group + "/destination"
 	// RequestLabel holds a digest of the command with which the kubectl plugin created this NodeRetirement.
 	RequestLabel = "kubectl." + Group + "/request"
 	// DetachedLabel names the NodeRetirement that took this pod out of its ReplicaSet, to start its replacement.

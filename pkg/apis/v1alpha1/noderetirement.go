@@ -30,6 +30,7 @@ type NodeRetirement struct {
 	// +kubebuilder:validation:XValidation:rule="(has(self.drainTimeout) == has(oldSelf.drainTimeout) || self.forceDrain) && (has(self.drainTimeout) ? self.drainTimeout : '10m') == (has(oldSelf.drainTimeout) ? oldSelf.drainTimeout : '10m')",message="only spec.cancel may change: cancel this run and create another"
 	// +kubebuilder:validation:XValidation:rule="self.unmanagedNodes == oldSelf.unmanagedNodes && (has(self.surge) && self.surge) == (has(oldSelf.surge) && oldSelf.surge) && (has(self.dryRun) && self.dryRun) == (has(oldSelf.dryRun) && oldSelf.dryRun) && has(self.minSavingsPercent) == has(oldSelf.minSavingsPercent) && (!has(self.minSavingsPercent) || self.minSavingsPercent == oldSelf.minSavingsPercent) && has(self.hooks) == has(oldSelf.hooks) && (!has(self.hooks) || self.hooks == oldSelf.hooks)",message="only spec.cancel may change: cancel this run and create another"
 	// +kubebuilder:validation:XValidation:rule="has(self.canary) == has(oldSelf.canary) && (!has(self.canary) || self.canary == oldSelf.canary) && (has(self.canaryApproval) && self.canaryApproval) == (has(oldSelf.canaryApproval) && oldSelf.canaryApproval) && has(self.soak) == has(oldSelf.soak) && (!has(self.soak) || self.soak == oldSelf.soak) && (has(self.ignorePause) && self.ignorePause) == (has(oldSelf.ignorePause) && oldSelf.ignorePause)",message="only spec.cancel may change: cancel this run and create another"
+	// +kubebuilder:validation:XValidation:rule="(has(self.optimize) && self.optimize) == (has(oldSelf.optimize) && oldSelf.optimize)",message="only spec.cancel may change: cancel this run and create another"
 	// +kubebuilder:validation:XValidation:rule="(has(self.cancel) && self.cancel) || !has(oldSelf.cancel) || !oldSelf.cancel",message="a cancelled run cannot be resumed: create another"
 	Spec NodeRetirementSpec `json:"spec"`
 	// Status is the run's progress.
@@ -54,6 +55,7 @@ const (
 // +kubebuilder:validation:XValidation:rule="self.mode == 'Replace' || !has(self.minSavingsPercent) || self.minSavingsPercent == 0",message="minSavingsPercent compares nodes with their replacements: use mode Replace"
 // +kubebuilder:validation:XValidation:rule="self.mode == 'Replace' || !(has(self.canary) || has(self.soak) || (has(self.hooks) && has(self.hooks.check)))",message="canary, soak and hooks.check judge a batch by its health: use mode Replace"
 // +kubebuilder:validation:XValidation:rule="has(self.canary) || !has(self.canaryApproval) || !self.canaryApproval",message="canaryApproval needs a canary to approve: set canary, such as 1"
+// +kubebuilder:validation:XValidation:rule="!has(self.optimize) || !self.optimize || (self.mode == 'Replace' && !self.forceDrain && self.unmanagedNodes == 'Ignore')",message="optimize replaces only Karpenter's nodes, and forces none: remove mode, forceDrain and unmanagedNodes"
 type NodeRetirementSpec struct {
 	// Scope picks the nodes. They are selected once, when the run starts.
 	Scope Scope `json:"scope"`
@@ -107,6 +109,10 @@ type NodeRetirementSpec struct {
 	// +kubebuilder:validation:Maximum=100
 	// +optional
 	MinSavingsPercent int32 `json:"minSavingsPercent,omitempty"`
+	// Optimize searches the nodes in scope for a cheaper set that holds the same pods, and replaces only those that
+	// stand in its way. The search chooses the nodes and their order, so selectionOrder has no effect.
+	// +optional
+	Optimize bool `json:"optimize,omitempty"`
 	// Surge starts the replacement of each Deployment's pod, and waits until it is Ready, before evicting the pod.
 	// +optional
 	Surge bool `json:"surge,omitempty"`
@@ -234,6 +240,9 @@ func (r *NodeRetirement) Origin() Origin {
 	}
 	return ""
 }
+
+// Consolidates reports whether the run carries out one of Karpenter's consolidations.
+func (r *NodeRetirement) Consolidates() bool { return r.Labels[ConsolidationLabel] != "" }
 
 // Active reports whether the run, or one of its hooks, has yet to end.
 func (r *NodeRetirement) Active() bool {

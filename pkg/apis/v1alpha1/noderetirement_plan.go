@@ -35,6 +35,10 @@ type Plan struct {
 	// Replacements are the nodes that would likely be launched, in all.
 	// +optional
 	Replacements []PlannedNodes `json:"replacements,omitempty"`
+	// Moves are the first 1,000 pods that would move, in a run with optimize.
+	// +kubebuilder:validation:MaxItems=1000
+	// +optional
+	Moves []PlannedMove `json:"moves,omitempty"`
 	// Interrupted names up to 100 workloads whose only replica would be down while it moves, as kind/namespace/name.
 	// +kubebuilder:validation:MaxItems=100
 	// +optional
@@ -61,6 +65,9 @@ type PlannedBatch struct {
 	Pods int32 `json:"pods"`
 	// Launches counts the nodes that would be launched for them.
 	Launches int32 `json:"launches"`
+	// Saving is by how much the batch would lower the hourly price, in a run with optimize.
+	// +optional
+	Saving string `json:"saving,omitempty"`
 }
 
 // PlannedNodes is new nodes of one kind.

@@ -111,6 +111,9 @@ type NodeRetirementStatus struct {
 	// Plan is what a dry run found that the run would do.
 	// +optional
 	Plan *Plan `json:"plan,omitempty"`
+	// Optimization is what a run with optimize found, and what came of it.
+	// +optional
+	Optimization *Optimization `json:"optimization,omitempty"`
 	// NotSurged says, for up to 100 workloads, why their pods are evicted before their replacements start.
 	// +kubebuilder:validation:MaxItems=100
 	// +optional
@@ -198,6 +201,9 @@ type RetirementBatch struct {
 	// Workloads own the pods that it moves. It ends once each has as many available pods as before.
 	// +optional
 	Workloads []Workload `json:"workloads,omitempty"`
+	// Layout says what it launches and where its pods go, if that was planned beforehand.
+	// +optional
+	Layout *BatchLayout `json:"layout,omitempty"`
 }
 
 // NextBatch is a batch that has not started, but whose replacements have been launched.

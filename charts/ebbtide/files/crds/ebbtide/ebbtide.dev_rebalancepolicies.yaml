@@ -194,6 +194,11 @@ spec:
                     minimum: 0
                     type: integer
                 type: object
+              optimize:
+                description: |-
+                  Optimize searches the nodes in scope for a cheaper set that holds the same pods, and replaces only those that
+                  stand in its way. The search chooses the nodes and their order, so selectionOrder has no effect.
+                type: boolean
               scope:
                 description: Scope picks the nodes. They are selected once, when the
                   run starts.
@@ -479,6 +484,10 @@ spec:
             - message: 'canaryApproval needs a canary to approve: set canary, such
                 as 1'
               rule: has(self.canary) || !has(self.canaryApproval) || !self.canaryApproval
+            - message: 'optimize replaces only Karpenter''s nodes, and forces none:
+                remove mode, forceDrain and unmanagedNodes'
+              rule: '!has(self.optimize) || !self.optimize || (self.mode == ''Replace''
+                && !self.forceDrain && self.unmanagedNodes == ''Ignore'')'
           status:
             description: Status is the next run and the last.
             properties:
