@@ -69,6 +69,7 @@ func TestFollowingTheFirstRemedyLetsTheNodeGo(t *testing.T) {
 		s.addNodes("other", 2)
 		s.setImage("other", "v2")
 	}
+	const drain v1alpha1.BlockerKind = "Drain"
 	type steps = []func(*scene)
 	for name, c := range map[string]struct {
 		given steps
@@ -125,6 +126,11 @@ func TestFollowingTheFirstRemedyLetsTheNodeGo(t *testing.T) {
 			s.Pods.Edit(s.Pods.All()[0], func(pod *corev1.Pod) { pod.Annotations = nil })
 			s.retire("prod")
 		}},
+		"a drain": {steps{web, retire(), func(s *scene) {
+			s.until("the drain begins", func() bool { return s.Claims.Named(s.nodes[0]).DeletionTimestamp != nil })
+		}}, drain, "wait for their eviction", nil},
+		"a cooldown that keeps drift back": {steps{pool(annotated("disruption-cooldown", "24h")), afterOneNode(), drift}, v1alpha1.BlockerPool,
+			"first `kubectl annotate --overwrite nodepool prod ebbtide.dev/rollout=true`", pool(annotated("disruption-cooldown", "1m"))},
 		"a node of a node group": {steps{func(s *scene) {
 			s.addUnmanagedNode("legacy")
 			s.nodes = []string{"legacy"}
@@ -139,7 +145,9 @@ func TestFollowingTheFirstRemedyLetsTheNodeGo(t *testing.T) {
 			gone := func() bool {
 				return !s.hasNode(node) || s.Nodes.Named(node).Annotations[v1alpha1.DrainedByAnnotation] != ""
 			}
-			s.wait(5 * time.Minute)
+			if c.kind != drain { // It ends by itself, and sooner.
+				s.wait(5 * time.Minute)
+			}
 			s.Expect(gone()).To(BeFalse())
 
 			reader := report.Reader{Client: worldReader{s.world}, Clock: clocktesting.NewFakeClock(s.Now)}
@@ -153,11 +161,41 @@ func TestFollowingTheFirstRemedyLetsTheNodeGo(t *testing.T) {
 				c.byHand(s)
 			}
 			remedy, _, _ := strings.Cut(obstacles[0].Release, "To lift the pause")
-			for _, command := range regexp.MustCompile("`kubectl ([^`]+)`").FindAllStringSubmatch(remedy, -1) {
-				s.kubectl(command[1])
-			}
+			s.follow(remedy)
 			s.until("the node goes", gone)
 		})
+	}
+}
+
+func TestAdviceToReopenAPoolLeavesItsDriftToARollout(t *testing.T) {
+	const guard = "first `kubectl annotate --overwrite nodepool prod ebbtide.dev/rollout=true`, or Karpenter replaces 1 drifted node"
+	for name, closed := range map[string]func(*karpv1.NodePool){
+		"by override": annotated("override", "disabled"), "by date": annotated("disabled-dates", "2027-01-04"), "for good": annotated("decommission", "true"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, 1)
+			s.budget(s.deploy("web", 1), 0)
+			s.editPool("prod", closed)
+			reader := func() *report.Reader {
+				s.wait(5 * time.Minute)
+				return &report.Reader{Client: worldReader{s.world}, Clock: clocktesting.NewFakeClock(s.Now)}
+			}
+			remedy := func() string { return lo.Must(reader().ExplainPool(t.Context(), "prod")).LaunchObstacles[0].Release }
+			s.Expect(remedy()).NotTo(ContainSubstring("rollout"))
+
+			s.setImage("prod", "v2")
+			s.Expect(remedy()).To(ContainSubstring(guard))
+			s.Expect(lo.Must(reader().Explain(t.Context(), s.nodes[0])).Obstacles).NotTo(ContainElement(HaveField("Release", HavePrefix("open a pool"))))
+			s.follow(remedy())
+			s.until("a rollout has the node", func() bool { return s.rollout("prod") != "" })
+		})
+	}
+}
+
+// follow runs a remedy's commands.
+func (s *scene) follow(remedy string) {
+	for _, command := range regexp.MustCompile("`kubectl ([^`]+)`").FindAllStringSubmatch(remedy, -1) {
+		s.kubectl(command[1])
 	}
 }
 
@@ -181,6 +219,8 @@ func (s *scene) kubectl(command string) {
 		})
 	case is("ebbtide resume"), is("ebbtide enable"):
 		s.editPool(words[2], annotated("override", lo.Ternary(words[1] == "enable", "enabled", "")))
+	case is("ebbtide decommission"):
+		s.editPool(words[2], annotated("decommission", ""))
 	case is("ebbtide cancel"):
 		s.cancel(words[2])
 		s.reaches(words[2], v1alpha1.RetirementCancelled)

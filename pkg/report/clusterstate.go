@@ -23,7 +23,8 @@ type clusterState struct {
 	plan.Snapshot
 	// down is the controller's namespace if it is not running.
 	down string
-	// allClaims are the NodeClaims of every pool. They are read only under maintenance or a pause, whose end frees other pools too.
+	// allClaims are the NodeClaims of every pool. They are read only if a remedy may free other pools too: under
+	// maintenance or a pause, or while a pool is closed.
 	allClaims []*karpv1.NodeClaim
 }
 
@@ -103,7 +104,8 @@ func (r *Reader) observe(ctx context.Context, m *Meta, machines []*Machine) (clu
 		read("the NodeClaims", err)
 		s.add(siblings)
 	}
-	if s.Pools[""].Policy.Maintenance || len(s.Pauses.InForce(s.Now)) > 0 {
+	closed := lo.SomeBy(lo.Values(s.Pools), func(pool plan.Pool) bool { return !pool.Verdict.Open() })
+	if closed || s.Pools[""].Policy.Maintenance || len(s.Pauses.InForce(s.Now)) > 0 {
 		s.allClaims, err = fetch.ListClaims(ctx, r.Client)
 		read("the NodeClaims", err)
 	}

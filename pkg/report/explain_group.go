@@ -13,7 +13,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	karpevents "sigs.k8s.io/karpenter/pkg/events"
@@ -166,20 +165,18 @@ func (s clusterState) addLaunchBlockers(b *blockers, pool plan.Pool, requests co
 	before := len(*b)
 	if why := pools.WhyClosed(pool.NodePool, pool.Policy, s.Now); why != "" {
 		reopens := !pool.Policy.Outlook(pool.NodePool, s.Now).NextEnable.IsZero()
-		b.add(rankLasting, v1alpha1.BlockerPool, lo.Ternary(reopens, "wait, or ", "")+s.guardingDrift(pool, s.reopenRemedy(pool)), "%s", why)
+		b.add(rankLasting, v1alpha1.BlockerPool, lo.Ternary(reopens, "wait, or ", "")+s.reopenRemedy(pool), "%s", why)
 	} else if pool.DeletionTimestamp != nil {
 		b.add(rankLasting, v1alpha1.BlockerPool, s.reopenRemedy(pool), "NodePool %s is being deleted", pool.Name)
 	}
-	for _, c := range pool.Status.Conditions {
-		if c.Type == "Ready" && c.Status == metav1.ConditionFalse {
-			b.add(rankLasting, v1alpha1.BlockerPool, "see `kubectl describe nodepool "+pool.Name+"`, and its node class", "NodePool %s is not Ready%s", pool.Name, inBrackets(c.Message))
-		}
+	if why := whyNotReady(pool.NodePool); why != "" {
+		b.add(rankLasting, v1alpha1.BlockerPool, "see `kubectl describe nodepool "+pool.Name+"`, and its node class", "NodePool %s launches no node, since %s", pool.Name, why)
 	}
 	for _, name := range slices.Sorted(maps.Keys(pool.Spec.Limits)) {
 		limit, used := pool.Spec.Limits[name], pool.Status.Resources[name]
 		needed := used.DeepCopy()
 		if needed.Add(requests[name]); used.Cmp(limit) >= 0 || needed.Cmp(limit) > 0 {
-			b.add(rankLasting, v1alpha1.BlockerLimit, fmt.Sprintf("raise spec.limits.%s of NodePool %s", name, pool.Name),
+			b.add(rankLasting, v1alpha1.BlockerLimit, s.guardingDrift(pool, fmt.Sprintf("raise spec.limits.%s of NodePool %s", name, pool.Name)),
 				"NodePool %s has no room for another node: it uses %s of its limits.%s of %s", pool.Name, &used, name, &limit)
 		}
 	}

@@ -36,7 +36,7 @@ func (n nodeState) gateRemedy(f plan.Finding) string {
 	case plan.GateMaintenance:
 		return n.guardingDriftIn(lo.Values(n.Pools), "set the Helm value ebbtide.maintenanceEnabled to false")
 	case plan.GateHeld:
-		return n.guardingDrift(n.pool, n.reopenRemedy(n.pool))
+		return n.reopenRemedy(n.pool)
 	case plan.GateSettings:
 		return n.guardingDrift(n.pool, "correct the setting; `kubectl ebbtide status "+n.pool.Name+"` has the fix")
 	case plan.GateWindow:
@@ -51,7 +51,7 @@ func (n nodeState) gateRemedy(f plan.Finding) string {
 	case plan.GateSoak:
 		return "wait for the last batch to pass its soak and its check hook"
 	case plan.GateCooldown:
-		return "wait, or shorten " + v1alpha1.DisruptionCooldownAnnotation
+		return "wait, or " + n.guardingDrift(n.pool, "shorten "+v1alpha1.DisruptionCooldownAnnotation)
 	case plan.GateBudget:
 		return n.budgetRemedy()
 	case plan.GateVolume:
@@ -73,9 +73,9 @@ func (n nodeState) kindRemedy(b v1alpha1.Blocker) string {
 	case v1alpha1.BlockerVolume:
 		return detachRemedy
 	case v1alpha1.BlockerLimit:
-		return "raise the limit that the message names"
+		return n.guardingDrift(n.pool, "raise the limit that the message names")
 	case v1alpha1.BlockerNoRoom:
-		return "open a pool that fits the pod, or loosen the pod's constraints. To evict it all the same: " + n.force()
+		return n.guardingReopening(lo.Values(n.Pools), "open a pool that fits the pod") + ", or loosen the pod's constraints. To evict it all the same: " + n.force()
 	case v1alpha1.BlockerController:
 		return "run the controller on nodes outside this pool"
 	case v1alpha1.BlockerSavings:
@@ -130,14 +130,22 @@ func (n nodeState) force() string {
 	}
 }
 
-// unguardedDrift counts the pool's nodes that Karpenter's own drift would replace if nothing blocked it.
+// unguardedDrift counts the pool's nodes that Karpenter's own drift would replace if nothing blocked it. While a pool is
+// disabled or decommissioning, its own run has them.
 func (s clusterState) unguardedDrift(pool plan.Pool) int {
-	if pool.Name == "" || pool.Policy.Rollout.Drift || pools.OriginFor(pool.Verdict) != "" {
+	if pools.OriginFor(pool.Verdict) != "" {
 		return 0
 	}
-	return lo.CountBy(lo.CoalesceSliceOrEmpty(s.allClaims, s.Claims), func(claim *karpv1.NodeClaim) bool {
-		return pools.NameOf(claim) == pool.Name && claim.DeletionTimestamp == nil && pools.Is(claim, karpv1.ConditionTypeDrifted)
-	})
+	return pools.UnguardedDrift(pool.Name, pool.Policy, lo.CoalesceSliceOrEmpty(s.allClaims, s.Claims))
+}
+
+// guardingReopening is for a remedy that opens any of these pools that is closed.
+func (s clusterState) guardingReopening(all []plan.Pool, remedy string) string {
+	return s.guardingDriftIn(lo.FilterMap(all, func(pool plan.Pool, _ int) (plan.Pool, bool) {
+		reopens := !pool.Verdict.Open() && pool.DeletionTimestamp == nil
+		pool.Verdict = settings.Verdict{State: settings.Open}
+		return pool, reopens
+	}), remedy)
 }
 
 // guardingDrift is for a remedy that unblocks the whole pool.
@@ -195,6 +203,10 @@ func (n nodeState) windowRemedy(name string) string {
 
 // reopenRemedy is what lets a closed pool launch nodes again.
 func (s clusterState) reopenRemedy(pool plan.Pool) string {
+	return s.guardingReopening([]plan.Pool{pool}, s.reopenCommand(pool))
+}
+
+func (s clusterState) reopenCommand(pool plan.Pool) string {
 	plain := pool.DeepCopy()
 	delete(plain.Annotations, v1alpha1.OverrideAnnotation)
 	switch {
@@ -259,7 +271,7 @@ func (n nodeState) pdbRemedy(b v1alpha1.Blocker) string {
 		return fmt.Sprintf("let it evict pods that are not Ready: `kubectl patch pdb -n %s %s -p '{\"spec\":{\"unhealthyPodEvictionPolicy\":\"AlwaysAllow\"}}'`",
 			budget.Namespace, budget.Name)
 	case n.origin() == v1alpha1.OriginDisable || status.DisruptionsAllowed > 0:
-		return "open a pool that fits its pods. To stop them all the same: " + n.force()
+		return n.guardingReopening(lo.Values(n.Pools), "open a pool that fits its pods") + ". To stop them all the same: " + n.force()
 	case unready > 0:
 		return fmt.Sprintf("get its pods Ready, or wait for them: %s lacks %s", name, text.Count(unready, "healthy pod"))
 	}

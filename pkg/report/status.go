@@ -3,12 +3,16 @@ package report
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/awslabs/operatorpkg/status"
+	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
@@ -57,6 +61,8 @@ type PoolStatus struct {
 	// Paused describes the pause that blocks the pool and ends last.
 	Paused  string   `json:"paused,omitempty"`
 	Windows []Window `json:"windows,omitempty"`
+	// NotReady says why Karpenter launches nothing from the pool, whatever its phase.
+	NotReady string `json:"notReady,omitempty"`
 }
 
 // Status reports on the named pool, or on all. It reads no node and no pod: the PoolStates have the counts.
@@ -94,6 +100,7 @@ func describePool(pool Pool, runs []Run, now time.Time) PoolStatus {
 		Name: pool.Name, Phase: cmp.Or(state.Phase, PoolUnknown), Message: state.Message, Nodes: state.Nodes,
 		Replicas: pool.Spec.Replicas, Timezone: zone.String(), NextOff: local(state.NextDisableAt), NextOn: local(state.NextEnableAt),
 		Shrinking: pool.Annotations[ShrinkAnnotation] != "", Settings: state.Settings, Due: state.Due, Windows: windowsOf(policy, now),
+		NotReady: whyNotReady(pool.NodePool),
 	}
 	if s.Phase == PoolUnknown {
 		s.Nodes = int32(ptr.Deref(pool.Status.Nodes, 0))
@@ -119,4 +126,18 @@ func describePool(pool Pool, runs []Run, now time.Time) PoolStatus {
 		}
 	}
 	return s
+}
+
+// whyNotReady is empty unless Karpenter has found fault with the pool or with its node class.
+func whyNotReady(pool *karpv1.NodePool) string {
+	failed := lo.KeyBy(lo.Filter(pool.Status.Conditions, func(c status.Condition, _ int) bool { return c.Status == metav1.ConditionFalse }),
+		func(c status.Condition) string { return c.Type })
+	if c, found := failed[karpv1.ConditionTypeNodeClassReady]; found {
+		class := lo.FromPtr(pool.Spec.Template.Spec.NodeClassRef)
+		return fmt.Sprintf("its %s %s is not Ready%s", class.Kind, class.Name, inBrackets(c.Message))
+	}
+	if c, found := failed[status.ConditionReady]; found {
+		return "it is not Ready" + inBrackets(c.Message)
+	}
+	return ""
 }

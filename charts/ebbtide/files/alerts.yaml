@@ -125,7 +125,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: NodePool {{ $labels.nodepool }} has been paused for {{ $value | humanizeDuration }}.
-          description: Run `kubectl get disruptionpauses` for the reason, and `kubectl ebbtide unpause {{ $labels.nodepool }}` to end it.
+          description: Ending it releases whatever has drifted meanwhile, with no health check unless the pool has a rollout. Run `kubectl get disruptionpauses` for the reason, and `kubectl ebbtide unpause {{ $labels.nodepool }} --dry-run` for what would be released.
           runbook_url: https://github.com/ebbtide-k8s/ebbtide/blob/main/docs/troubleshooting.md#a-pause-an-override-or-maintenance-was-left-on
       - alert: EbbtideOverrideLeftOn
         expr: max by (cluster, nodepool) (ebbtide_nodepool_condition_age_seconds{condition="Overridden"}) > 259200
@@ -133,7 +133,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: NodePool {{ $labels.nodepool }} has had an override for {{ $value | humanizeDuration }}.
-          description: Run `kubectl ebbtide resume {{ $labels.nodepool }}` to remove it.
+          description: Ending a hold or a disable releases whatever has drifted meanwhile, with no health check unless the pool has a rollout. Run `kubectl ebbtide resume {{ $labels.nodepool }} --dry-run` for what would follow.
           runbook_url: https://github.com/ebbtide-k8s/ebbtide/blob/main/docs/troubleshooting.md#a-pause-an-override-or-maintenance-was-left-on
       - alert: EbbtideMaintenanceLeftOn
         expr: max by (cluster) (ebbtide_nodepool_condition_age_seconds{condition="Maintenance"}) > 259200
@@ -141,5 +141,5 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Maintenance has been on for {{ $value | humanizeDuration }}, and stops all voluntary disruption.
-          description: Set the Helm value `ebbtide.maintenanceEnabled` to `false` to end it.
+          description: Ending it releases whatever has drifted meanwhile, with no health check in the pools that have no rollout. Look at the DRIFTED column of `kubectl get nodeclaims -o wide` before you set the Helm value `ebbtide.maintenanceEnabled` to `false`.
           runbook_url: https://github.com/ebbtide-k8s/ebbtide/blob/main/docs/troubleshooting.md#a-pause-an-override-or-maintenance-was-left-on

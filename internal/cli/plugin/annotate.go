@@ -198,8 +198,11 @@ func (a *app) warnOfBlockers(ctx context.Context, m report.Meta, changes []poolC
 		for _, problem := range policy.Problems {
 			m.Warn("NodePool %s has an invalid setting: %s", c.pool.Name, problem)
 		}
+		if !c.was.Open() && c.will.Open() {
+			m.Warnings = append(m.Warnings, a.driftWarning(ctx, c.pool))
+		}
 	}
-	a.warn(m.Warnings...)
+	a.warn(lo.Compact(m.Warnings)...)
 }
 
 // previewRemovals shows what each disable or decommission will do, and asks once.

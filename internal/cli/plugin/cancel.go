@@ -37,9 +37,9 @@ func (a *app) cancel(ctx context.Context, name string, w waitFlags) error {
 		a.out.Line("Run %s has already ended %s.", name, run.Status.Phase)
 		return nil
 	case run.Origin() == v1alpha1.OriginDisable:
-		return fmt.Errorf("the pool would start this run again; use `kubectl ebbtide enable %s`, or hold it", run.Spec.Scope.NodePoolName)
+		return a.reopenRefusal(ctx, run.Spec.Scope.NodePoolName, "hold the pool, or use `kubectl ebbtide enable "+run.Spec.Scope.NodePoolName+"`")
 	case run.Origin() == v1alpha1.OriginDecommission:
-		return fmt.Errorf("the pool would start this run again; use `kubectl ebbtide decommission %s --cancel`", run.Spec.Scope.NodePoolName)
+		return a.reopenRefusal(ctx, run.Spec.Scope.NodePoolName, "use `kubectl ebbtide decommission "+run.Spec.Scope.NodePoolName+" --cancel`")
 	case run.Origin() == v1alpha1.OriginRollout:
 		return fmt.Errorf("the pool would start this run again; stop it with `kubectl ebbtide pause %s --for 4h`, or roll back by reverting the change. "+
 			"Removing %s would hand the drifted nodes to Karpenter, which checks nothing", run.Spec.Scope.NodePoolName, v1alpha1.RolloutAnnotation)

@@ -62,3 +62,15 @@ func (a *app) answer(ctx context.Context, run *v1alpha1.NodeRetirement, since *m
 	}
 	return nil
 }
+
+// continued reports whether the run's status still describes a wait that has been answered.
+func continued(run *v1alpha1.NodeRetirement) bool {
+	var since *metav1.Time
+	switch {
+	case run.Halted():
+		since = run.Status.Health.HaltedAt
+	case run.AwaitsApproval():
+		since = run.Status.Canary.AwaitingApprovalSince
+	}
+	return since != nil && run.Annotations[v1alpha1.ContinueAnnotation] == text.Instant(since.Time)
+}

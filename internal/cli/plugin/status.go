@@ -90,7 +90,8 @@ func notesOn(status report.Status) []string {
 			message = strings.Join(lo.Without(strings.Split(message, "; "), shown...), "; ")
 		}
 		for _, note := range [][2]string{
-			{"", strings.TrimSuffix(message, "; ")}, {"invalid setting: ", pool.SettingErrors}, {"doubtful setting: ", pool.SettingWarnings},
+			{"", strings.TrimSuffix(message, "; ")}, {"launches no node, since ", pool.NotReady},
+			{"invalid setting: ", pool.SettingErrors}, {"doubtful setting: ", pool.SettingWarnings},
 		} {
 			if note[1] != "" {
 				notes = append(notes, pool.Name+": "+note[0]+note[1])

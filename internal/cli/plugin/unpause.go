@@ -127,6 +127,7 @@ func (a *app) unpause(ctx context.Context, args []string, flags poolChoice) erro
 			left = append(left, rest)
 		}
 	}
+	a.warnOfFreedDrift(ctx, pools, before, left)
 	return a.showPausesLeft(lo.Filter(left, func(p report.Pause, _ int) bool { return asked.everything || lo.Some(p.Pools, concerned) }), lifted)
 }
 
@@ -146,6 +147,16 @@ func (a *app) lift(ctx context.Context, p pause.Pause, whole bool, leaving []str
 	reason := lo.Ternary(p.Spec.Reason == "", "", fmt.Sprintf(" (%q)", p.Spec.Reason))
 	a.out.Line("DisruptionPause %s%s %s lifted%s.", p.Name, reason, lo.Ternary(dryRun, "would be", "is"), phrase(" for ", text.Some(leaving, shownPools, ", ")))
 	return nil
+}
+
+// warnOfFreedDrift looks at the open pools that were paused before, and that no pause which is left blocks.
+func (a *app) warnOfFreedDrift(ctx context.Context, pools []report.Pool, before report.List[report.Pause], left []report.Pause) {
+	for _, pool := range pools {
+		blocks := func(p report.Pause) bool { return p.InForce && slices.Contains(p.Pools, pool.Name) }
+		if lo.SomeBy(before.Items, blocks) && !lo.SomeBy(left, blocks) && pool.Policy().At(pool.NodePool, before.ObservedAt).Open() {
+			a.warn(lo.Compact([]string{a.driftWarning(ctx, pool)})...)
+		}
+	}
 }
 
 // showPausesLeft fails if the pools are paused and nothing was done about it.

@@ -71,6 +71,10 @@ func (a *app) poll(ctx context.Context, w waitFlags, done wait.ConditionWithCont
 // showRun draws a run's bar, and prints each blocker and each call for a person that has not been shown.
 func (a *app) showRun(run *v1alpha1.NodeRetirement, shown sets.Set[string]) {
 	status := run.Status
+	if continued(run) {
+		a.out.Progress(int(status.Counts.Gone), int(status.Counts.Selected), "Waiting for the controller to go on")
+		return
+	}
 	once := func(line, key string) {
 		if !shown.Has(key) {
 			shown.Insert(key)

@@ -194,3 +194,28 @@ tests:
           - {labels: '{alertname="EbbtidePauseLeftOn", nodepool="a"}', value: 1}
           - {labels: '{alertname="EbbtideOverrideLeftOn", nodepool="b"}', value: 1}
           - {labels: '{alertname="EbbtideMaintenanceLeftOn"}', value: 1}
+    alert_rule_test:
+      - eval_time: 12m
+        alertname: EbbtidePauseLeftOn
+        exp_alerts:
+          - exp_labels: {nodepool: a, severity: warning}
+            exp_annotations:
+              summary: NodePool a has been paused for 3d 0h 2m 0s.
+              description: Ending it releases whatever has drifted meanwhile, with no health check unless the pool has a rollout. Run `kubectl get disruptionpauses` for the reason, and `kubectl ebbtide unpause a --dry-run` for what would be released.
+              runbook_url: https://github.com/ebbtide-k8s/ebbtide/blob/main/docs/troubleshooting.md#a-pause-an-override-or-maintenance-was-left-on
+      - eval_time: 12m
+        alertname: EbbtideOverrideLeftOn
+        exp_alerts:
+          - exp_labels: {nodepool: b, severity: warning}
+            exp_annotations:
+              summary: NodePool b has had an override for 3d 0h 2m 0s.
+              description: Ending a hold or a disable releases whatever has drifted meanwhile, with no health check unless the pool has a rollout. Run `kubectl ebbtide resume b --dry-run` for what would follow.
+              runbook_url: https://github.com/ebbtide-k8s/ebbtide/blob/main/docs/troubleshooting.md#a-pause-an-override-or-maintenance-was-left-on
+      - eval_time: 12m
+        alertname: EbbtideMaintenanceLeftOn
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Maintenance has been on for 3d 0h 2m 0s, and stops all voluntary disruption.
+              description: Ending it releases whatever has drifted meanwhile, with no health check in the pools that have no rollout. Look at the DRIFTED column of `kubectl get nodeclaims -o wide` before you set the Helm value `ebbtide.maintenanceEnabled` to `false`.
+              runbook_url: https://github.com/ebbtide-k8s/ebbtide/blob/main/docs/troubleshooting.md#a-pause-an-override-or-maintenance-was-left-on
