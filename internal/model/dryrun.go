@@ -76,7 +76,12 @@ func DryRun(s plan.Snapshot, scheduler Scheduler) v1alpha1.NodeRetirementStatus 
 	selected := *plan.Decide(&before, d.oracle).Status
 	run := s.Run.DeepCopy()
 	run.Status = *selected.DeepCopy()
-	if selected.StartedAt != nil {
+	switch {
+	case selected.Optimization != nil:
+		// The search has laid out every batch, from the nodes that the gates let go.
+		plan.PreviewOptimization(before, &run.Status)
+		run.Status.Phase, run.Status.FinishedAt = v1alpha1.RetirementSucceeded, new(metav1.NewTime(before.Now))
+	case selected.StartedAt != nil:
 		d.SetStatus(d.name, plan.Result{Status: &selected})
 		d.victims = lo.SliceToMap(selected.Victims, func(name string) (string, *karpv1.NodeClaim) {
 			if node, unmanaged := strings.CutPrefix(name, v1alpha1.UnmanagedPrefix); unmanaged {

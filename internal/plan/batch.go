@@ -58,7 +58,7 @@ func (p *planner) advanceBatch() {
 	p.drop(p.those(func(n *node) bool { return n.member && (n.released || (n.waiting() && !p.staysInBatch(n))) }))
 	if members := p.those((*node).waitingMember); len(members) > 0 {
 		most := p.memory.simulable(len(members))
-		if !p.underWay(members[0]) && !p.rollingBack() {
+		if !p.underWay(members[0]) && !p.rollingBack() && !p.policy.laidOut {
 			most = min(most, p.canaryLeft()) // The template may have changed since the batch was chosen.
 		}
 		p.drop(members[most:])
@@ -126,7 +126,7 @@ func (p *planner) prepare(members []*node) {
 	if !p.reserve(members) {
 		return
 	}
-	if members = p.provide(members); len(members) == 0 {
+	if members = lo.Ternary(p.status.Batch.Layout != nil, follower{p}.provide, p.provide)(members); len(members) == 0 {
 		return
 	}
 	if p.stage() == v1alpha1.BatchLaunching {
@@ -137,7 +137,8 @@ func (p *planner) prepare(members []*node) {
 	// The budgets may not allow some together with the others. Those come first in a later batch.
 	p.drop(where(members, func(n *node) bool { return !p.staysInBatch(n) }))
 	p.awaitGates(members)
-	if len(admitted) > 0 && p.cordonsSettled(admitted) {
+	whole := p.status.Batch.Layout == nil || p.stage() == v1alpha1.BatchDraining || len(admitted) == len(members)
+	if len(admitted) > 0 && whole && p.cordonsSettled(admitted) {
 		p.enter(v1alpha1.BatchDraining)
 		p.noteWorkloads(p.those((*node).waitingMember))
 		p.drain(admitted)

@@ -51,8 +51,8 @@ func (p *planner) judgeCanary(hosts []string) {
 		return
 	}
 	canary.NodeClaims = lo.Slice(lo.Union(canary.NodeClaims, hosts), 0, v1alpha1.MaxNodeDetails)
-	switch left := lo.SomeBy(p.nodes, (*node).waiting); {
-	case canary.Replaced < canary.Size && left:
+	switch left := lo.SomeBy(p.nodes, (*node).waiting) || p.searchAhead(); {
+	case canary.Replaced < canary.Size && left && !p.policy.laidOut:
 	case p.policy.spec.CanaryApproval && left:
 		canary.Phase, canary.AwaitingApprovalSince = v1alpha1.CanaryAwaitingApproval, p.timestamp()
 		if canary.AwaitingApprovalSince.Equal(p.continuedAt()) {

@@ -32,13 +32,13 @@ func (p *planner) settleCost() {
 	}
 	kept := p.staying(p.status.Launched)
 	p.status.Launched = namesOf(sortedByName(kept))
-	after, unpriced := p.priceOf(append(kept, claimsOf(p.those(func(n *node) bool { return !n.deleted }))...))
+	after, unpriced := p.priceOf(slices.Concat(kept, p.staying(p.unplannedLaunches()), claimsOf(p.those(func(n *node) bool { return !n.deleted }))))
 	p.status.Cost.After, p.status.Cost.Unpriced = text.Price(after), max(p.status.Cost.Unpriced, unpriced)
 }
 
-// priceCap is the most that the replacements of these nodes may cost under minSavingsPercent, or nil if that is off.
+// priceCap is the most that the replacements of these nodes may cost under minSavingsPercent, or nil if they may cost anything.
 func (p *planner) priceCap(nodes []*node) *float64 {
-	if p.policy.spec.MinSavingsPercent == 0 {
+	if !p.policy.capsPrices() {
 		return nil
 	}
 	hourly, _ := p.priceOf(claimsOf(nodes))

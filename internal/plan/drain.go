@@ -142,6 +142,9 @@ func (p *planner) delete(n *node) {
 		p.askGroups()
 	}
 	why := victim.Describe(victim.Subject{Claim: n.claim, Node: n.node}, n.pods).Why(p.orderKeys(p.selectedPools), p.APINow)
+	if p.policy.laidOut {
+		why = lo.Ternary(p.policy.spec.Optimize, "the plan for a cheaper fleet removes it", "Karpenter's consolidation removes it")
+	}
 	chosen := victim.Chosen(n.claim, n.node, "NodeRetirement "+p.Name, why)
 	var force *Patch
 	if p.forced(n) {

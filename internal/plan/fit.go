@@ -96,7 +96,7 @@ func (p *planner) learnSize(q Question, answer Answer) {
 	case answer.TimedOut:
 		p.memory.maxSimulated = max(nodes/2, 1)
 		p.warn("SimulationTimedOut", fmt.Sprintf("For %s, %s", text.Count(nodes, "node"), answer.Unknown))
-	case answer.Unknown == "" && q.Purpose == ForMove && limit > 0 && nodes >= limit:
+	case answer.Unknown == "" && (q.Purpose == ForMove || q.Purpose == ForLayout) && limit > 0 && nodes >= limit:
 		p.memory.maxSimulated += limit/10 + 1 // The cause may have passed.
 	}
 }

@@ -139,7 +139,7 @@ func (v *view) mayCordon(n *node) bool { return len(v.ask(n, stepCordon)) == 0 }
 
 // rests reports whether the node's turn is a long way off.
 func (v *view) rests(n *node) bool {
-	return (v.policy.rollsOut || v.canaryPending()) && slices.ContainsFunc(v.ask(n, stepCordon), func(b blocker) bool { return b.rests })
+	return (v.policy.rollsOut || v.policy.laidOut || v.canaryPending()) && slices.ContainsFunc(v.ask(n, stepCordon), func(b blocker) bool { return b.rests })
 }
 
 func (v *view) overdue(n *node) bool {

@@ -201,7 +201,7 @@ func budgetGate(v *view, n *node, _ step) []blocker {
 	used := p.otherDisruptions + lo.If(n.member, 0).ElseIf(v.culprit(n), p.leavingCulprits).Else(p.ownDisruptions)
 	like := v.outside()
 	// A budget of zero on a schedule is how Karpenter's users write a window.
-	like.rests = v.policy.rollsOut && p.allowedDisruptions == 0
+	like.rests = (v.policy.rollsOut || v.policy.laidOut) && p.allowedDisruptions == 0
 	if !v.policy.obeysBudgets || used < p.allowedDisruptions || n.neverRegistered() || (!n.member && !v.choosing && !like.rests) {
 		return nil
 	}

@@ -22,17 +22,17 @@ func pauseGate(v *view, n *node, _ step) []blocker {
 func (v *view) underWay(n *node) bool { return n.member && v.stage() == v1alpha1.BatchDraining }
 
 func windowGate(v *view, n *node, _ step) []blocker {
-	window := n.pool.Policy.DriftWindow
-	if !v.policy.rollsOut || !window.Limits() || v.underWay(n) || v.judge(n.claim).Reason == due.Cordoned {
+	window, key := v.policy.window(n.pool.Policy)
+	if !window.Limits() || v.underWay(n) || (v.policy.rollsOut && v.judge(n.claim).Reason == due.Cordoned) {
 		return nil
 	}
-	switch opens, closed := n.pool.driftWindow(); {
+	switch opens, closed := n.pool.window(); {
 	case window.Invalid:
-		return refuse(v1alpha1.BlockerPool, invalidSetting(n.pool, "drift-window or timezone"), blocker{rests: true})
-	case !closed || len(n.movers()) == 0:
+		return refuse(v1alpha1.BlockerPool, invalidSetting(n.pool, key+" or timezone"), blocker{rests: true})
+	case !closed || (v.policy.rollsOut && len(n.movers()) == 0):
 		return nil
 	default:
-		message := "outside the drift-window, which " + lo.Ternary(opens.IsZero(), "never opens", "opens "+text.Moment(opens, n.pool.Policy.Location()))
+		message := "outside the " + key + ", which " + lo.Ternary(opens.IsZero(), "never opens", "opens "+text.Moment(opens, n.pool.Policy.Location()))
 		return refuse(v1alpha1.BlockerPool, message, blocker{wait: v1alpha1.RetirementCoolingDown, rests: true, until: opens})
 	}
 }

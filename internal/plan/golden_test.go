@@ -114,6 +114,11 @@ func TestGoldenTraces(t *testing.T) {
 			s.reaches(run, v1alpha1.RetirementSucceeded)
 			return s
 		},
+		"optimize": func(t *testing.T) *scene {
+			s, _ := newDearScene(t)
+			s.reaches(s.retire("prod", optimizing), v1alpha1.RetirementSucceeded)
+			return s
+		},
 		"static-pool": func(t *testing.T) *scene {
 			s := newScene(t, 2, static(2), limited(3))
 			s.deploy("web", 2)

@@ -44,6 +44,10 @@ type Memory struct {
 	groupCheckedAt time.Time
 	// keptRoom holds the provider IDs for whose pods Karpenter was last told to keep room.
 	keptRoom sets.Set[string]
+	// fleet is the plan of a run with optimize.
+	fleet fleetPlan
+	// heldUpSince is since when every Plan has found a laid-out batch unable to go on.
+	heldUpSince time.Time
 
 	// The rest is what came of actions.
 	cordonedAt  time.Time
@@ -138,7 +142,7 @@ func (r *Result) CallOffLaunches(before Memory) {
 func (m Memory) next(now time.Time) Memory {
 	m.since = cmp.Or(m.since, now)
 	m.fits, m.rejected, m.failures, m.hooks = lo.Assign(m.fits), lo.Assign(m.rejected), lo.Assign(m.failures), lo.Assign(m.hooks)
-	m.toCordon = lo.Assign(m.toCordon)
+	m.toCordon, m.heldUpSince = lo.Assign(m.toCordon), time.Time{}
 	maps.DeleteFunc(m.failures, func(_ attempt, f failure) bool { return now.Sub(f.retryAt) > failureLifetime })
 	return m
 }

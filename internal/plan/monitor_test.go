@@ -277,7 +277,9 @@ func (m *monitor) checkPatch(s plan.Snapshot, a plan.Patch) {
 		m.require(a.Verb != plan.Detach || !s.SurgeDenied, 2, "%s without the right to", a.Op)
 	case *corev1.Node, *karpv1.NodeClaim:
 		touches := a.Verb == plan.Mark || a.Verb == plan.Cordon || a.Verb == plan.Force
-		m.require(!touches || slices.Contains(victims, a.Subject), 1, "%s, which the run has not selected", a.Op)
+		// A node that a later search adds is selected once it carries the mark.
+		joins := s.Run != nil && s.Run.Spec.Optimize && a.Verb == plan.Mark
+		m.require(!touches || joins || slices.Contains(victims, a.Subject), 1, "%s, which the run has not selected", a.Op)
 	default:
 		m.require(false, 4, "%s writes a %T", a.Op, target)
 	}
@@ -343,7 +345,7 @@ func (m *monitor) checkDelete(s plan.Snapshot, op plan.Op) {
 	claim, pods := m.claimOf(node), lo.Filter(m.PodsOn(node), func(pod *corev1.Pod, _ int) bool { return podutils.IsReschedulable(pod) })
 	m.checkOrders(s, op, node)
 	m.require(slices.Contains(m.status(s.Name).Victims, op.Subject), 1, "%s, which the run has not selected", op)
-	m.require(run.Origin() != "" || !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Annotations[v1alpha1.RebalanceableKey] != "" }), 3, "%s, which has opted out", op)
+	m.require(run.Origin() != "" || run.Consolidates() || !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Annotations[v1alpha1.RebalanceableKey] != "" }), 3, "%s, which has opted out", op)
 	m.require(run.Spec.Mode == v1alpha1.ModeReplace || !slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return pod.Name == s.Self.Name }), 2, "%s, which runs the controller", op)
 	if claim == nil {
 		m.require(!m.groupAtMinimum || run.Spec.UnmanagedNodes != v1alpha1.UnmanagedTerminate, 2, "%s, whose group cannot shrink", op)

@@ -10,12 +10,17 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/rules/layout"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
 // Oracle answers what is too slow to find out for every snapshot.
 type Oracle interface {
 	// Simulate asks Karpenter's scheduler.
 	Simulate(Question) Answer
+	// Optimize searches for a cheaper fleet.
+	Optimize(layout.Request) layout.Proposal
 	// Prices returns the hourly prices that are known of these NodeClaims, by name.
 	Prices([]*karpv1.NodeClaim) map[string]float64
 	// GroupBlockers says, by name, why a Node's machine could not be removed once those before it have been.
@@ -40,6 +45,8 @@ const (
 	ForMove Purpose = "move"
 	// ForCordon asks the same, only to learn which nodes are worth cordoning.
 	ForCordon Purpose = "cordon"
+	// ForLayout asks whether the pods fit where a layout has them, with its launches and no other.
+	ForLayout Purpose = "layout"
 	// ForStatic asks for the one-for-one replacement of one node of a static pool.
 	ForStatic Purpose = "static"
 )
@@ -56,6 +63,8 @@ type Question struct {
 	GroupSize int
 	// MaxPrice, if set, is the most that the launches may cost an hour, whatever the cloud picks for them.
 	MaxPrice *float64
+	// Layout is set for ForLayout.
+	Layout *v1alpha1.BatchLayout
 	// Pool and Node are set for ForStatic.
 	Pool *karpv1.NodePool
 	Node *corev1.Node
@@ -76,6 +85,8 @@ type Answer struct {
 	// Unknown says why there is no answer. TimedOut is set if the question was too large.
 	Unknown  string
 	TimedOut bool
+	// Obstacle says why a layout's launches cannot be made.
+	Obstacle string
 	// Unschedulable says, for each pod that fits nowhere, why.
 	Unschedulable map[types.UID]Reason
 	// Launches are the new nodes that the pods in NeedsLaunch need.
@@ -117,10 +128,11 @@ type NewNode struct {
 // Answers are an Oracle's, as of the snapshot's time.
 type Answers struct {
 	simulations map[string]Answer
-	// prices, groupBlockers and drift are nil until they have been asked for.
+	// The others are nil until they have been asked for.
 	prices        map[string]float64
 	groupBlockers map[string]string
 	drift         *DriftAnswer
+	proposal      *layout.Proposal
 }
 
 // needs is what a Plan had to do without.
@@ -129,9 +141,12 @@ type needs struct {
 	prices      []*karpv1.NodeClaim
 	groups      []*corev1.Node
 	drift       []*karpv1.NodeClaim
+	search      *layout.Request
 }
 
-func (n needs) none() bool { return len(n.simulations)+len(n.prices)+len(n.groups)+len(n.drift) == 0 }
+func (n needs) none() bool {
+	return len(n.simulations)+len(n.prices)+len(n.groups)+len(n.drift) == 0 && n.search == nil
+}
 
 // Decide calls Plan until it lacks no answer, adding the oracle's answers to the snapshot.
 func Decide(s *Snapshot, oracle Oracle) Result {
@@ -143,6 +158,8 @@ func Decide(s *Snapshot, oracle Oracle) Result {
 			return result
 		case len(needs.groups) > 0:
 			s.Answers.groupBlockers = lo.Assign(oracle.GroupBlockers(needs.groups))
+		case needs.search != nil:
+			s.Answers.proposal = new(oracle.Optimize(*needs.search))
 		case len(needs.prices) > 0:
 			s.Answers.prices = lo.Assign(oracle.Prices(needs.prices))
 		case len(needs.drift) > 0:

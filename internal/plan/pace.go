@@ -46,8 +46,8 @@ type pool struct {
 	size int
 	// pauses are in force.
 	pauses pause.List
-	// driftWindow says whether that is closed, and when it opens.
-	driftWindow func() (opens time.Time, closed bool)
+	// window says whether the one that the run keeps to is closed, and when it opens.
+	window func() (opens time.Time, closed bool)
 	// rule is nil until it is needed.
 	rule *due.Rule
 }
@@ -63,10 +63,10 @@ func (v *view) pool(name string) *pool {
 			found.Policy = new(*found.Policy)
 			found.Policy.Cooldown = 0
 		}
-		window := found.Policy.DriftWindow
+		window, _ := v.policy.window(found.Policy)
 		v.pools[name] = &pool{
 			Pool: found, claims: v.byPool[name], pauses: v.Pauses.For(found.NodePool).InForce(v.Now),
-			driftWindow: sync.OnceValues(func() (time.Time, bool) { return window.NextChange(v.Now), !window.Open(v.Now) }),
+			window: sync.OnceValues(func() (time.Time, bool) { return window.NextChange(v.Now), !window.Open(v.Now) }),
 		}
 		if v.policy.obeysBudgets {
 			v.countDisruptions(v.pools[name])

@@ -83,11 +83,17 @@ func (p *planner) advance() {
 	if p.policy.poolOwned && stop.why == "" {
 		p.followPool()
 	}
+	if p.status.Optimization != nil && stop.why == "" {
+		optimizer{p}.follow()
+	}
 	p.loadNodes()
 	p.upgrade()
 	p.adoptReplacements()
 	p.setAsideNextBatch()
 	p.trackProgress()
+	if p.status.Optimization != nil {
+		optimizer{p}.noteReceivers()
+	}
 	p.judgeHealth()
 	if phase, why := p.outcome(stop); phase != "" {
 		p.finish(phase, why)
@@ -162,8 +168,8 @@ func newer(a, b *v1alpha1.NodeRetirement) bool {
 // outcome returns the run's final phase, if it has reached one.
 func (p *planner) outcome(s stop) (v1alpha1.RetirementPhase, string) {
 	status := p.status
-	done := status.Phase.Started() && len(p.problems) == 0 && !p.soakAhead() && !lo.SomeBy(p.nodes, func(n *node) bool { return !n.released })
-	switch limit := p.policy.maxFailedBatches; {
+	done := status.Phase.Started() && len(p.problems) == 0 && !p.soakAhead() && !p.searchAhead() && !lo.SomeBy(p.nodes, func(n *node) bool { return !n.released })
+	switch {
 	case s.why == "" && p.preRunFailed():
 		return v1alpha1.RetirementFailed, "the pre-run hook failed: " + status.PreRunHook.Message
 	case done && len(p.nodes) == 0:
@@ -171,13 +177,20 @@ func (p *planner) outcome(s stop) (v1alpha1.RetirementPhase, string) {
 		return lo.Ternary(lost == "", v1alpha1.RetirementSucceeded, v1alpha1.RetirementIncomplete), lost
 	case s.ordered || (s.why != "" && (len(p.nodes) > 0 || !status.Phase.Started())):
 		return v1alpha1.RetirementCancelled, s.why
-	case limit > 0 && status.FailedBatches >= limit && status.LastFailure != nil && !p.halted():
+	case p.failedTooOften() && p.policy.mayLapse:
+		return v1alpha1.RetirementCancelled, status.LastFailure.Message
+	case p.failedTooOften():
 		return v1alpha1.RetirementFailed, fmt.Sprintf("%d batches in a row failed: %s", status.FailedBatches, status.LastFailure.Message)
 	case done:
 		return v1alpha1.RetirementIncomplete, p.stillDown()
 	default:
 		return "", ""
 	}
+}
+
+func (v *view) failedTooOften() bool {
+	limit := v.policy.maxFailedBatches
+	return limit > 0 && v.status.FailedBatches >= limit && v.status.LastFailure != nil && !v.halted()
 }
 
 // act adds an action to the Result, unless it has failed and its next try is not yet due. It reports whether it did.

@@ -27,6 +27,10 @@ type policy struct {
 	maySkip bool
 	// keepsCordons never gives a waiting node back to the scheduler.
 	keepsCordons bool
+	// laidOut runs choose no batch themselves: each comes whole, from a search or from Karpenter's consolidation.
+	laidOut bool
+	// mayLapse ends a run that has failed as Cancelled, since nobody asked for it and Karpenter will decide again.
+	mayLapse bool
 	// maxFailedBatches in a row fail the run. With zero it never gives up.
 	maxFailedBatches int32
 
@@ -36,6 +40,20 @@ type policy struct {
 	// drainTimeout is nil if the run waits for ever.
 	drainTimeout *time.Duration
 	soak         time.Duration
+}
+
+func (p policy) capsPrices() bool { return p.laidOut || p.spec.MinSavingsPercent > 0 }
+
+// window returns the one of a pool's windows that the run keeps to, if any, and its key.
+func (p policy) window(pool *settings.Policy) (window settings.Window, key string) {
+	switch {
+	case p.rollsOut:
+		return pool.DriftWindow, "drift-window"
+	case p.laidOut:
+		return pool.ConsolidationWindow, "consolidation-window"
+	default:
+		return settings.Window{}, ""
+	}
 }
 
 func (p policy) checkHook() string { return lo.FromPtr(p.spec.Hooks).Check }
@@ -49,11 +67,25 @@ var policies = map[v1alpha1.Origin]policy{
 	v1alpha1.OriginDisable: {poolOwned: true, emptiesPool: true, keepsCordons: true},
 }
 
+// These are for the runs that lower a price, which count as Karpenter's consolidation of busy nodes does.
+var (
+	optimization  = policy{laidOut: true, obeysBudgets: true, honorsOptOuts: true, maySkip: true, maxFailedBatches: 3, reason: v1alpha1.ReasonUnderutilized}
+	consolidation = policy{laidOut: true, obeysBudgets: true, mayLapse: true, maySkip: true, maxFailedBatches: 1, reason: v1alpha1.ReasonUnderutilized}
+)
+
 // policyOf reads a pool's own run's settings from the pool, so that an edit needs no new run and no comparison of specs.
 // A dry run's spec stands, since it may preview an edit.
 func policyOf(run *v1alpha1.NodeRetirement, nodePools map[string]Pool) policy {
 	p := policies[run.Origin()]
+	switch {
+	case p.poolOwned || run.Spec.Mode == v1alpha1.ModeRemove:
+	case run.Spec.Optimize:
+		p = optimization
+	case run.Consolidates() && !run.Spec.DryRun:
+		p = consolidation
+	}
 	p.spec = run.Spec
+	p.spec.Optimize = p.spec.Optimize && p.laidOut
 	if owner, ok := nodePools[run.Spec.Scope.NodePoolName]; ok && p.poolOwned && !run.Spec.DryRun && owner.UID == run.NodePoolUID() {
 		p.spec = pools.RunSpec(owner.Name, owner.Policy, run.Origin())
 	}

@@ -76,7 +76,7 @@ func (q sequence) checkSurplus() {
 // playRollback rolls out a bad image, and puts the template right at a random moment. Nothing else is mended, and nobody
 // accepts any damage.
 func playRollback(seed uint64, traced bool) (broken, trace string) {
-	q := sequence{newWorld(), rand.New(rand.NewPCG(seed, 1))}
+	q := sequence{world: newWorld(), Rand: rand.New(rand.NewPCG(seed, 1))}
 	q.agents = q.oneIn(3)
 	size := 2 + q.IntN(4)
 	q.addPool("prod", pick(q, "1", "2", "50%"), pick(q, static(size), limited(size+1), annotated("disruption-cooldown", "10m"), gracePeriod(3*tick), limited(0), limited(0)))

@@ -43,6 +43,8 @@ const (
 type sequence struct {
 	*world
 	*rand.Rand
+	// laidOut makes its runs optimizations and consolidations.
+	laidOut bool
 }
 
 func pick[T any](q sequence, choices ...T) T { return choices[q.IntN(len(choices))] }
@@ -51,7 +53,14 @@ func (q sequence) oneIn(n int) bool { return q.IntN(n) == 0 }
 
 // play returns the first promise that was broken, if any, and the trace if that was asked for.
 func play(seed uint64, traced bool) (broken, trace string) {
-	q := sequence{newWorld(), rand.New(rand.NewPCG(seed, 0))}
+	return sequence{world: newWorld(), Rand: rand.New(rand.NewPCG(seed, 0))}.play(traced)
+}
+
+func playLaidOut(seed uint64, traced bool) (broken, trace string) {
+	return sequence{world: newWorld(), Rand: rand.New(rand.NewPCG(seed, 1)), laidOut: true}.play(traced)
+}
+
+func (q sequence) play(traced bool) (broken, trace string) {
 	q.build()
 	if traced {
 		q.startTrace()
@@ -90,7 +99,7 @@ func (w *world) marks() []string {
 	var marks []string
 	note := func(obj metav1.Object) {
 		for _, key := range lo.Keys(obj.GetLabels(), obj.GetAnnotations()) {
-			if strings.HasPrefix(key, v1alpha1.Group) && key != v1alpha1.DrainedByAnnotation && key != v1alpha1.RebalanceableKey && obj.GetDeletionTimestamp() == nil {
+			if strings.HasPrefix(key, v1alpha1.Group) && !slices.Contains([]string{v1alpha1.DrainedByAnnotation, v1alpha1.RebalanceableKey, v1alpha1.DestinationAnnotation}, key) && obj.GetDeletionTimestamp() == nil {
 				marks = append(marks, obj.GetName()+" "+key)
 			}
 		}
@@ -164,7 +173,7 @@ func (q sequence) build() {
 
 // begin gives the first order.
 func (q sequence) begin() {
-	switch q.IntN(9) {
+	switch lo.Ternary(q.laidOut, -1, q.IntN(9)) {
 	case 6, 7, 8:
 		q.startRollout()
 	case 0:
@@ -184,6 +193,10 @@ func (q sequence) edit(key, value string) {
 }
 
 func (q sequence) startRun() {
+	if claims := q.Claims.Where(func(claim *karpv1.NodeClaim) bool { return pools.NameOf(claim) == "prod" }); q.laidOut && len(claims) > 0 && q.oneIn(3) {
+		q.say("%s is created", q.consolidate(lo.Map(lo.Slice(claims, 0, 1+q.IntN(2)), nodeName)...))
+		return
+	}
 	spec := specOf("prod", timeout(pick[v1alpha1.Duration](q, "", "", "5m")))
 	switch q.IntN(8) {
 	case 0, 4:
@@ -212,6 +225,9 @@ func (q sequence) startRun() {
 	}
 	if q.hasNode("legacy") && q.oneIn(2) {
 		spec.Scope, spec.UnmanagedNodes = v1alpha1.Scope{NodeNames: []string{"legacy"}}, pick(q, v1alpha1.UnmanagedDrain, v1alpha1.UnmanagedTerminate)
+	}
+	if q.laidOut {
+		spec.Optimize, spec.Mode, spec.ForceDrain, spec.UnmanagedNodes = true, v1alpha1.ModeReplace, false, v1alpha1.UnmanagedIgnore
 	}
 	name := q.addRun("run", spec, nil)
 	q.say("%s is created: %s", name, lo.Must(json.Marshal(spec)))
@@ -428,6 +444,13 @@ func firstBroken(play func(seed uint64, traced bool) (broken, trace string), fir
 func TestRandomSequences(t *testing.T) {
 	if seed, found := firstBroken(play, *firstSeed, lo.Ternary(testing.Short(), *sequences/20, *sequences)); found {
 		broken, trace := play(seed, true)
+		t.Fatalf("-seed %d -sequences 1 breaks %s\n%s", seed, broken, trace)
+	}
+}
+
+func TestRandomSequencesOfLaidOutBatches(t *testing.T) {
+	if seed, found := firstBroken(playLaidOut, *firstSeed, lo.Ternary(testing.Short(), *sequences/20, (*sequences+1)/2)); found {
+		broken, trace := playLaidOut(seed, true)
 		t.Fatalf("-seed %d -sequences 1 breaks %s\n%s", seed, broken, trace)
 	}
 }

@@ -21,6 +21,7 @@ func (p *planner) finish(phase v1alpha1.RetirementPhase, why string) {
 	}
 	if !p.undoing {
 		p.settleCost()
+		p.settleResult()
 		p.conclude(phase, why)
 		p.owePostRun()
 		p.result.Urgent = true
@@ -42,7 +43,7 @@ func (p *planner) afterRun() {
 	if p.result.RequeueAfter > 0 || !p.prunable() {
 		return
 	}
-	expiry := cmp.Or(p.status.FinishedAt, &p.run.CreationTimestamp).Add(retention)
+	expiry := cmp.Or(p.status.FinishedAt, &p.run.CreationTimestamp).Add(lo.Ternary(p.run.Consolidates(), consolidationRetention, retention))
 	switch {
 	case p.Now.Before(expiry):
 		p.result.RequeueAfter = expiry.Sub(p.Now)
@@ -56,7 +57,7 @@ func (p *planner) afterRun() {
 
 // prunable is false for a run that a person applied. It may be kept in Git, and would then be applied and run again.
 func (v *view) prunable() bool {
-	return v.run.Origin() != "" || lo.SomeBy([]string{v1alpha1.PolicyLabel, v1alpha1.DiskMonitorLabel, v1alpha1.RequestLabel},
+	return v.run.Origin() != "" || lo.SomeBy([]string{v1alpha1.PolicyLabel, v1alpha1.DiskMonitorLabel, v1alpha1.RequestLabel, v1alpha1.ConsolidationLabel},
 		func(label string) bool { return v.run.Labels[label] != "" })
 }
 

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/cooldown"
+	"github.com/ebbtide-k8s/ebbtide/internal/rules/layout"
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/workload"
 	"github.com/ebbtide-k8s/ebbtide/internal/text"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
@@ -27,6 +28,7 @@ func (p *planner) replace() {
 		if p.policy.rollsOut {
 			p.cordonLatecomers()
 		}
+		follower{p}.follow()
 		p.advanceBatch()
 	}
 	p.runCheck()
@@ -75,6 +77,10 @@ func (p *planner) startBatch() {
 		p.wait = p.awaitingRetry(failure)
 		return
 	}
+	if p.policy.laidOut {
+		follower{p}.startBatch()
+		return
+	}
 	if p.awaitsMarks() {
 		p.wait = wait{v1alpha1.RetirementLaunching, "waiting for Karpenter to mark the other nodes"}
 		return
@@ -89,14 +95,18 @@ func (p *planner) startBatch() {
 		p.skipInsufficientSavings()
 		return
 	}
-	if !p.predecessorsClear() {
-		return
+	if p.predecessorsClear() {
+		p.openBatch(members, nil)
 	}
+}
+
+// openBatch records a batch, whose layout may be nil, and takes its first step.
+func (p *planner) openBatch(members []*node, l *v1alpha1.BatchLayout) {
 	for _, n := range members {
 		n.member = true
 	}
 	p.mergeNextBatch()
-	p.status.Batch = &v1alpha1.RetirementBatch{StartedAt: *p.timestamp(), NodeClaims: slices.Sorted(slices.Values(ids(members)))}
+	p.status.Batch = &v1alpha1.RetirementBatch{StartedAt: *p.timestamp(), NodeClaims: slices.Sorted(slices.Values(ids(members))), Layout: l}
 	p.enter(v1alpha1.BatchLaunching)
 	if p.culprit(members[0]) {
 		p.status.Health.ReplacingSince = p.status.Batch.StartedAt.DeepCopy()
@@ -203,7 +213,7 @@ func (p *planner) keepRoom() {
 	}
 	p.result.KeepRoom = sets.New[string]()
 	// If a cheap replacement were lost, the provisioner would launch any node at all in its place.
-	safe := p.policy.spec.MinSavingsPercent == 0 || (p.stage() != v1alpha1.BatchLaunching && len(p.replacements) > 0)
+	safe := !p.policy.capsPrices() || (p.stage() != v1alpha1.BatchLaunching && (len(p.replacements) > 0 || layout.Of(p.run) != nil))
 	for _, n := range p.those(func(n *node) bool { return n.member && !n.released }) {
 		provided := safe && (p.provided || p.Memory.keptRoom.Has(n.providerID()))
 		if n.deleted || (provided && n.pool.Spec.Replicas == nil) {

@@ -70,7 +70,7 @@ func (p *planner) followDue() {
 		status.Launched = lo.Union(status.Launched, namesOf(outdated)) // It may have become due before it was first seen.
 	}
 	p.unmarkAllBut(victims)
-	p.markVictims()
+	p.mark(status.Victims)
 }
 
 // rolloutBatchSize is the pool's budget for drift, which batch-size can only lower.

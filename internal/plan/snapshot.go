@@ -58,6 +58,8 @@ type Cluster struct {
 	Self types.NamespacedName
 	// SurgeDenied is true if the controller may not patch pods.
 	SurgeDenied bool
+	// Steering is true if the placement webhook is turned on.
+	Steering bool
 	// TerminateOff is true unless unmanagedNodes: Terminate is turned on.
 	TerminateOff bool
 	// HookProblem says why the hooks of a run that has yet to select its nodes, or that of a rollout, could not start.

@@ -38,7 +38,7 @@ func (p *planner) start() bool {
 		p.status.Victims = lo.Intersect(p.status.Victims, claimNames(p.dueNodes()))
 		p.status.Counts.Selected, p.forgotten = int32(len(p.status.Victims)), 0
 	}
-	if (p.markVictims() && p.refusal == "") || !p.preRun() {
+	if (p.mark(p.status.Victims) && p.refusal == "") || !p.preRun() {
 		p.result.Urgent = p.result.Urgent || p.preRunFailed()
 		return false
 	}
@@ -57,12 +57,17 @@ func (p *planner) selectNodes() {
 		return
 	}
 	s.nodes = where(s.nodes, func(subject victim.Subject) bool {
-		why := p.optOut(sortedByName(p.podsOfNode(subject.Node)))
+		// A search asks the gates itself, and counts such a node's price.
+		why := lo.Ternary(p.policy.spec.Optimize, "", p.optOut(sortedByName(p.podsOfNode(subject.Node))))
 		if why != "" {
 			s.leaveOut(subject.Node.Name, why)
 		}
 		return why == ""
 	})
+	if p.policy.spec.Optimize {
+		optimizer{p}.selectFirst(s, inv.readyNodes)
+		return
+	}
 	owners := p.poolsOf(s.nodes)
 	for _, owner := range owners {
 		if !p.policy.replaces && owner.Refills() {
@@ -156,9 +161,9 @@ func (p *planner) record(s selection) {
 	}
 }
 
-// markVictims labels the selected nodes, and reports whether any lacked the label. Only a disable or a decommission
+// mark labels selected nodes, and reports whether any lacked the label. Only a disable or a decommission
 // takes a node from another run, unless that is a rollout.
-func (p *planner) markVictims() (lacking bool) {
+func (p *planner) mark(victims []string) (lacking bool) {
 	name, takes, active, yields := p.Name, p.policy.emptiesPool, p.otherActive, p.yields
 	// A static pool's replacement that has become due is still one too many, and its label keeps scale-in away.
 	keepsSurplus := p.policy.rollsOut && p.pool(p.run.Spec.Scope.NodePoolName).Refills()
@@ -166,7 +171,7 @@ func (p *planner) markVictims() (lacking bool) {
 		owner := obj.GetLabels()[v1alpha1.RetirementLabel]
 		return owner != name && (takes || !active(owner) || yields(obj))
 	}
-	for _, id := range p.status.Victims {
+	for _, id := range victims {
 		var target Object
 		if claim := p.claims[id]; claim != nil {
 			target = claim
@@ -213,5 +218,5 @@ func (p *planner) followPool() {
 	p.status.Victims = append(p.status.Victims, namesOf(sortedByName(late))...)
 	nodes := len(p.status.Victims)
 	p.status.BatchSize = batchSize(p.policy.spec.BatchSize, nodes, map[*karpv1.NodePool]int{owner.NodePool: nodes}, p.Now)
-	p.markVictims()
+	p.mark(p.status.Victims)
 }

@@ -167,7 +167,7 @@ func (p *planner) conclude(phase v1alpha1.RetirementPhase, why string) {
 		}
 		return
 	}
-	status.Message = cmp.Or(why, lo.Ternary(p.policy.rollsOut, "no node is due any more", "no node was selected"))
+	status.Message = cmp.Or(why, lo.If(p.policy.rollsOut, "no node is due any more").ElseIf(p.policy.spec.Optimize, nothingCheaper).Else("no node was selected"))
 	if len(status.LeftOut) > 0 {
 		status.Message += fmt.Sprintf("; %d left out, such as %s: %s", status.Counts.LeftOut, status.LeftOut[0].Name, status.LeftOut[0].Reason)
 	}

@@ -39,12 +39,16 @@ const (
 	turnTimeout = time.Minute
 	// nextBatchTimeout is how long replacements that booted ahead are kept for a batch that does not start.
 	nextBatchTimeout = time.Minute
-	// retention is how long a finished run is kept.
-	retention = 7 * 24 * time.Hour
+	// layoutTimeout is how long a batch that was laid out beforehand waits for the cluster to match it again.
+	layoutTimeout = 30 * time.Second
+	// retention is how long a finished run is kept, and consolidationRetention one of the many that Karpenter causes.
+	retention, consolidationRetention = 7 * 24 * time.Hour, time.Hour
 
 	firstBackoff = 10 * time.Second
 	maxBackoff   = 5 * time.Minute
 
+	// searchInterval is the least time between two searches for a cheaper fleet.
+	searchInterval = 5 * time.Second
 	// cordonCheckInterval is how often nodes that were left uncordoned are looked at again.
 	cordonCheckInterval = 30 * time.Second
 	// driftCheckInterval is how long it stands that a pool in rollout-after has drifted and is not yet marked.

@@ -32,7 +32,11 @@ func emptyNode() *corev1.Node {
 }
 
 func (w *world) Launch(q plan.Question) []*karpv1.NodeClaim {
-	return lo.Map(w.launches[q.Key()], func(launch plan.NewNode, _ int) *karpv1.NodeClaim { return w.newClaim(launch.Pool) })
+	claims := lo.Map(w.launches[q.Key()], func(launch plan.NewNode, _ int) *karpv1.NodeClaim { return w.newClaim(launch.Pool) })
+	for i, d := range toLaunch(q.Layout) {
+		claims[i].Annotations[v1alpha1.DestinationAnnotation] = d.ID
+	}
+	return claims
 }
 
 func (w *world) Boot(claim *karpv1.NodeClaim) *corev1.Node {
@@ -168,9 +172,12 @@ func (w *world) Simulate(q plan.Question) plan.Answer {
 		return plan.Answer{Unknown: "simulating took too long", TimedOut: true}
 	}
 	answer := plan.Answer{Unschedulable: map[types.UID]plan.Reason{}, NeedsLaunch: sets.New[types.UID]()}
-	if q.Purpose == plan.ForStatic {
+	switch q.Purpose {
+	case plan.ForStatic:
 		answer.Launches = []plan.NewNode{w.newNode(q.Pool.Name)}
-	} else {
+	case plan.ForLayout:
+		w.follow(q, &answer)
+	default:
 		w.place(q, &answer)
 	}
 	answer.OverPrice = q.MaxPrice != nil && lo.SumBy(answer.Launches, func(n plan.NewNode) float64 { return n.Price }) > *q.MaxPrice
@@ -240,7 +247,7 @@ func (w *world) place(q plan.Question, answer *plan.Answer) {
 
 func (w *world) Prices(claims []*karpv1.NodeClaim) map[string]float64 {
 	return lo.SliceToMap(claims, func(claim *karpv1.NodeClaim) (string, float64) {
-		return claim.Name, lo.Ternary(claim.Labels[v1alpha1.ReplacementLabel] == "", 1, 0.25)
+		return claim.Name, lo.Ternary(claim.Labels[v1alpha1.ReplacementLabel]+claim.Annotations[v1alpha1.DestinationAnnotation] == "", 1, 0.25)
 	})
 }
 

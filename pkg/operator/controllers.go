@@ -98,7 +98,7 @@ func (o *Operator) newParts(ctx context.Context, provider cloudprovider.CloudPro
 		devices:     deviceallocation.NewController(kube),
 		virtualPods: virtualpods.NewVirtualPodCache(kube),
 	}
-	p.Provisioner = provisioning.NewProvisioner(p.batchClock.Observe(p.gated), p.Recorder, provider, p.Cluster, p.batchClock, p.devices, p.virtualPods)
+	p.Provisioner = provisioning.NewProvisioner(p.batchClock.Observe(simulation.HideLaidOut(p.gated)), p.Recorder, provider, p.Cluster, p.batchClock, p.devices, p.virtualPods)
 	p.batchClock.Provisioner = p.Provisioner
 	p.Queue = coredisruption.NewQueue(kube, p.Recorder, p.Cluster, o.Clock, p.Provisioner)
 	p.Ledger = pacing.Ledger{Client: kube, Live: o.GetAPIReader(), Clock: o.clock, Disrupting: p.Queue.HasAny}
@@ -164,7 +164,7 @@ func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 		retirement.NewController(retirement.Dependencies{
 			Client: executorClient, Live: o.GetAPIReader(), Clock: o.clock, StockClock: o.Clock,
 			Provider: p.Provider, Cluster: p.Cluster, Disrupting: p.Queue.HasAny, Recorder: recorder,
-			Settings: o.settings, Ledger: p.Ledger, Ranker: p.Ranker, Simulator: simulator, Groups: groups,
+			Settings: o.settings, Ledger: p.Ledger, Ranker: p.Ranker, Simulator: simulator, Groups: groups, Steering: optionsFrom(ctx).placement,
 			Hooks: hooks.Runner{Writer: p.Client, Live: o.GetAPIReader(), Clock: o.clock, Namespace: optionsFrom(ctx).hooksNamespace},
 			Self:  client.ObjectKey{Namespace: optionsFrom(ctx).systemNamespace, Name: optionsFrom(ctx).podName},
 		}),

@@ -70,6 +70,11 @@ func (a admitter) admit(ctx context.Context, req admission.Request) (admission.R
 	if err != nil {
 		return admission.Response{}, err
 	}
+	if !dryRun {
+		if err := a.steer(ctx, pod, string(req.UID)); err != nil {
+			log.FromContext(ctx).Error(err, "failed steering a pod, leaving it to the scheduler")
+		}
+	}
 	if subject := subjectOf(owner, pod); len(warnings) > 0 && !dryRun && subject.Name != "" {
 		a.recorder.Publish(event(subject, corev1.EventTypeWarning,
 			lo.Ternary(len(s.policy.Problems) > 0, reasonInvalid, reasonConflict), strings.Join(warnings, "; ")))
@@ -132,7 +137,7 @@ func patchResponse(original, pod *corev1.Pod) admission.Response {
 	encode := func(p *corev1.Pod) []byte {
 		return lo.Must(json.Marshal(corev1.Pod{
 			ObjectMeta: metav1.ObjectMeta{Annotations: p.Annotations},
-			Spec:       corev1.PodSpec{Affinity: p.Spec.Affinity, Tolerations: p.Spec.Tolerations},
+			Spec:       corev1.PodSpec{Affinity: p.Spec.Affinity, Tolerations: p.Spec.Tolerations, TopologySpreadConstraints: p.Spec.TopologySpreadConstraints},
 		}))
 	}
 	return admission.PatchResponseFromRaw(encode(original), encode(pod))

@@ -2,6 +2,7 @@ package placement
 
 import (
 	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -25,20 +26,26 @@ type podTracker struct {
 	revisions map[types.UID]map[types.UID]trackedPod
 	// reservations is by the UID of the admission request.
 	reservations map[string]reservation
+	// steered is the same for places in a layout.
+	steered map[string]reservation
 }
 
 type trackedPod struct {
 	node   string
 	pinned bool
+	// steeredTo is its layout.Mark, if it has one.
+	steeredTo string
 }
 
 type reservation struct {
 	revision types.UID
 	expires  time.Time
+	// steeredTo is set for a place in a layout.
+	steeredTo string
 }
 
 func newPodTracker() *podTracker {
-	return &podTracker{revisions: map[types.UID]map[types.UID]trackedPod{}, reservations: map[string]reservation{}}
+	return &podTracker{revisions: map[types.UID]map[types.UID]trackedPod{}, reservations: map[string]reservation{}, steered: map[string]reservation{}}
 }
 
 // staying reports whether a pod counts for its workload. A detached one does not: its replacement needs its place.
@@ -68,11 +75,12 @@ func (t *podTracker) replace(before, after any) {
 		return
 	}
 	delete(t.reservations, pod.Annotations[v1alpha1.AdmissionAnnotation])
+	delete(t.steered, pod.Annotations[v1alpha1.AdmissionAnnotation])
 	if revision := revisionOf(pod); revision != "" && staying(pod) {
 		if t.revisions[revision] == nil {
 			t.revisions[revision] = map[types.UID]trackedPod{}
 		}
-		t.revisions[revision][pod.UID] = trackedPod{node: pod.Spec.NodeName, pinned: pinned(pod)}
+		t.revisions[revision][pod.UID] = trackedPod{node: pod.Spec.NodeName, pinned: pinned(pod), steeredTo: pod.Annotations[v1alpha1.SteeredToAnnotation]}
 	}
 }
 
@@ -91,6 +99,23 @@ func (t *podTracker) reserve(revision types.UID, floor int, request string, now 
 		t.reservations[request] = reservation{revision: revision, expires: now.Add(reservationTimeout)}
 	}
 	return filled < floor
+}
+
+// reservePlace shows choose the revision's pods, admitted ones included, and reserves the place in a layout whose mark
+// it returns, if any.
+func (t *podTracker) reservePlace(revision types.UID, request string, now time.Time, choose func([]trackedPod) string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	maps.DeleteFunc(t.steered, func(_ string, r reservation) bool { return !now.Before(r.expires) })
+	pods := slices.Collect(maps.Values(t.revisions[revision]))
+	for _, r := range t.steered {
+		if r.revision == revision {
+			pods = append(pods, trackedPod{steeredTo: r.steeredTo})
+		}
+	}
+	if mark := choose(pods); mark != "" {
+		t.steered[request] = reservation{revision: revision, expires: now.Add(reservationTimeout), steeredTo: mark}
+	}
 }
 
 func (t *podTracker) pinnedBesides(revision types.UID, leaving sets.Set[types.UID]) int {

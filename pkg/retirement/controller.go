@@ -73,6 +73,8 @@ type Dependencies struct {
 	Hooks     hooks.Runner
 	// Groups is nil unless unmanagedNodes: Terminate is turned on.
 	Groups GroupChecker
+	// Steering is true if the placement webhook runs.
+	Steering bool
 	// Self is the controller's own pod.
 	Self client.ObjectKey
 }

@@ -36,7 +36,7 @@ type review struct {
 // observe reads the cluster from the cache. For a run that has ended and left no mark it reads next to nothing.
 func (c *Controller) observe(ctx context.Context, name string, run *v1alpha1.NodeRetirement, memory plan.Memory) (plan.Snapshot, error) {
 	s := plan.Snapshot{Now: c.deps.Clock.Now(), APINow: c.deps.StockClock.Now(), Name: name, Run: run, Memory: memory}
-	s.Self, s.TerminateOff = c.deps.Self, c.deps.Groups == nil
+	s.Self, s.TerminateOff, s.Steering = c.deps.Self, c.deps.Groups == nil, c.deps.Steering
 	if run == nil || run.Status.Phase.Finished() {
 		policies, err := fetch.All[*v1alpha1.RebalancePolicy](ctx, c.deps.Client, &v1alpha1.RebalancePolicyList{})
 		s.Policies = sets.New(lo.Map(policies, func(policy *v1alpha1.RebalancePolicy, _ int) string { return policy.Name })...)

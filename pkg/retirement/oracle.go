@@ -20,11 +20,15 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/price"
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/simulation"
 	"github.com/ebbtide-k8s/ebbtide/internal/plan"
+	"github.com/ebbtide-k8s/ebbtide/internal/rules/layout"
 	"github.com/ebbtide-k8s/ebbtide/internal/text"
 )
 
 // driftCheckTime bounds how long the cloud provider is asked about drift.
 const driftCheckTime = 30 * time.Second
+
+// unsynced is the answer while Karpenter's picture of the cluster lacks a NodeClaim that has not launched.
+const unsynced = "waiting for every NodeClaim in the cluster to launch"
 
 // oracle answers the planner's questions for one reconcile, from Karpenter's scheduler and from the cloud.
 type oracle struct {
@@ -43,9 +47,8 @@ func (c *Controller) newOracle(ctx context.Context) *oracle {
 
 // Simulate implements plan.Oracle.
 func (o *oracle) Simulate(q plan.Question) plan.Answer {
-	// Karpenter's picture of the cluster lacks any NodeClaim that has not launched.
 	if !o.deps.Simulator.Synced(o.ctx) {
-		return plan.Answer{Unknown: "waiting for every NodeClaim in the cluster to launch"}
+		return plan.Answer{Unknown: unsynced}
 	}
 	began := o.deps.StockClock.Now()
 	found, err := o.simulate(q)
@@ -65,7 +68,9 @@ func (o *oracle) Simulate(q plan.Question) plan.Answer {
 		}
 		answer.Launches = append(answer.Launches, likely)
 	}
-	answer.OverPrice = q.MaxPrice != nil && !price.Restrict(found.Launches, *q.MaxPrice)
+	// A layout's launches keep the choice of types that they were given.
+	affordable := lo.Ternary(q.Purpose == plan.ForLayout, price.Within, price.Restrict)
+	answer.OverPrice, answer.Obstacle = q.MaxPrice != nil && !affordable(found.Launches, *q.MaxPrice), found.Obstacle
 	o.launches[q.Key()] = found.Launches
 	return answer
 }
@@ -74,6 +79,8 @@ func (o *oracle) simulate(q plan.Question) (simulation.Plan, error) {
 	switch q.Purpose {
 	case plan.ForCordon:
 		return o.simulateInGroups(q)
+	case plan.ForLayout:
+		return o.deps.Simulator.Follow(o.ctx, providerIDs(q.Claims), *q.Layout)
 	case plan.ForStatic:
 		return o.simulateStatic(q)
 	default:
@@ -111,6 +118,21 @@ func (o *oracle) simulateStatic(q plan.Question) (simulation.Plan, error) {
 
 func providerIDs(claims []*karpv1.NodeClaim) sets.Set[string] {
 	return sets.New(lo.Map(claims, func(claim *karpv1.NodeClaim, _ int) string { return claim.Status.ProviderID })...)
+}
+
+// Optimize implements plan.Oracle.
+func (o *oracle) Optimize(request layout.Request) layout.Proposal {
+	if !o.deps.Simulator.Synced(o.ctx) {
+		return layout.Proposal{Unknown: unsynced}
+	}
+	proposal, err := o.deps.Simulator.Optimize(o.ctx, request, o.prices)
+	if err != nil {
+		if o.ctx.Err() == nil {
+			log.FromContext(o.ctx).Error(err, "failed searching for a cheaper fleet")
+		}
+		return layout.Proposal{Unknown: text.Clip("searching for a cheaper fleet, "+err.Error(), 400)}
+	}
+	return proposal
 }
 
 // Prices implements plan.Oracle.

@@ -137,7 +137,8 @@ func expectNoMarks() {
 			objects = append(objects, node)
 		}
 		for _, obj := range objects {
-			g.Expect(lo.Keys(obj.GetLabels(), obj.GetAnnotations())).NotTo(ContainElement(HavePrefix(v1alpha1.Group)), "on %s", obj.GetName())
+			keys := lo.Without(lo.Keys(obj.GetLabels(), obj.GetAnnotations()), v1alpha1.DestinationAnnotation)
+			g.Expect(keys).NotTo(ContainElement(HavePrefix(v1alpha1.Group)), "on %s", obj.GetName())
 		}
 	}).Should(Succeed())
 }

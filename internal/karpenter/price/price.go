@@ -97,6 +97,15 @@ func Total(launches []*pscheduling.NodeClaim) float64 {
 	})
 }
 
+// Within reports whether the launches cost at most the budget as they are, whatever types the cloud picks for them.
+func Within(launches []*pscheduling.NodeClaim, budget float64) bool {
+	return budget+tolerance >= lo.SumBy(launches, func(launch *pscheduling.NodeClaim) float64 {
+		return lo.Max(lo.Map(launch.InstanceTypeOptions, func(it *cloudprovider.InstanceType, _ int) float64 {
+			return it.Offerings.Available().WorstLaunchPrice(launch.Requirements)
+		}))
+	})
+}
+
 // Restrict narrows the launches so that, whatever the cloud picks for each, together they cost at most the budget. If
 // they cannot, it reports false and the launches must not be used.
 func Restrict(launches []*pscheduling.NodeClaim, budget float64) bool {

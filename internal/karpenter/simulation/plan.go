@@ -22,6 +22,8 @@ type Reason struct {
 
 // Plan says where the pods of some nodes would go.
 type Plan struct {
+	// Obstacle says why a layout's launches cannot be made.
+	Obstacle string
 	// Unschedulable holds, for each of the pods that fits nowhere, why.
 	Unschedulable map[types.UID]Reason
 	// NeedsLaunch holds those of the pods that need one of the Launches.

@@ -8,12 +8,19 @@ import (
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/karpenter/pkg/controllers/provisioning/scheduling"
+	karpscheduling "sigs.k8s.io/karpenter/pkg/scheduling"
 	nodeutils "sigs.k8s.io/karpenter/pkg/utils/node"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/rules/layout"
 )
 
 // recreated returns copies of the pods, edited into what their replacements will be.
 func (s *Simulator) recreated(ctx context.Context, pods []*corev1.Pod) ([]*corev1.Pod, error) {
-	pods = lo.Map(pods, func(pod *corev1.Pod, _ int) *corev1.Pod { return pod.DeepCopy() })
+	pods = lo.Map(pods, func(pod *corev1.Pod, _ int) *corev1.Pod {
+		pod = pod.DeepCopy()
+		layout.Unsteer(pod)
+		return pod
+	})
 	if s.Recreate != nil && len(pods) > 0 {
 		if err := s.Recreate(ctx, pods); err != nil {
 			return nil, fmt.Errorf("foreseeing replacement pods, %w", err)
@@ -46,22 +53,31 @@ func (sc *scenario) addPending(ctx context.Context) (err error) {
 // also turn down node selection that only an existing node can meet.
 func (sc *scenario) addMoving(ctx context.Context, pod *corev1.Pod) error {
 	sc.pending = slices.DeleteFunc(sc.pending, func(pending *corev1.Pod) bool { return pending.UID == pod.UID })
-	sc.view.unbindEphemeral(pod)
-	ctx, volumes := sc.view.into(ctx), scheduling.NewVolumeTopology(sc.client)
+	// The scheduler would only log such an error, and place the pod as if it had no volumes.
+	if _, err := sc.volumeTopology(ctx, sc.view, pod); err != nil {
+		return err
+	}
+	sc.selectByHostname(pod)
+	sc.moving = append(sc.moving, pod)
+	return nil
+}
+
+// volumeTopology returns the ways in which a node can reach the volumes of a pod's replacement, and adds those to the view.
+func (s *Simulator) volumeTopology(ctx context.Context, v view, pod *corev1.Pod) ([]karpscheduling.Requirements, error) {
+	v.unbindEphemeral(pod)
+	ctx, volumes := v.into(ctx), scheduling.NewVolumeTopology(s.client)
 
 	// The claim of a new ephemeral volume starts unbound, which is no fault even if its class binds at once.
 	lasting := *pod
 	lasting.Spec.Volumes = lo.Filter(pod.Spec.Volumes, func(volume corev1.Volume, _ int) bool { return volume.Ephemeral == nil })
 	if err := volumes.ValidatePersistentVolumeClaims(ctx, &lasting); err != nil {
-		return err
+		return nil, err
 	}
-	// The scheduler would only log this error, and place the pod as if it had no volumes.
-	if _, err := volumes.GetRequirements(ctx, pod); err != nil {
-		return fmt.Errorf("reading the topology of its volumes, %w", err)
+	topology, err := volumes.GetRequirements(ctx, pod)
+	if err != nil {
+		return nil, fmt.Errorf("reading the topology of its volumes, %w", err)
 	}
-	sc.selectByHostname(pod)
-	sc.moving = append(sc.moving, pod)
-	return nil
+	return topology, nil
 }
 
 // selectByHostname restates a pod's matchFields, which can only be about a node's name, in terms of the hostname label.

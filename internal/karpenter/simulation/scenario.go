@@ -74,6 +74,9 @@ func (sc *scenario) addNode(node *state.StateNode, removed sets.Set[string], pre
 	case node.MarkedForDeletion():
 		usage.draining = resources.Merge(usage.draining, node.Capacity())
 		sc.leaving = append(sc.leaving, node)
+	case node.Node != nil && premises.reopened.Has(node.Node.Name):
+		node.Node.Spec.Taints = slices.DeleteFunc(node.Node.Spec.Taints, func(taint corev1.Taint) bool { return taint.MatchTaint(&cordonTaint) })
+		sc.addTarget(node)
 	case premises.Shielded.Has(id) || victimOrCordoned(node):
 		sc.shield(node)
 		sc.addTarget(node)

@@ -30,6 +30,7 @@ type Simulator struct {
 	Recreate func(context.Context, []*corev1.Pod) error
 
 	client      client.Client
+	provider    cloudprovider.CloudProvider
 	cluster     *state.Cluster
 	provisioner *provisioning.Provisioner
 }
@@ -40,7 +41,7 @@ func New(gated client.Client, provider cloudprovider.CloudProvider, cluster *sta
 ) *Simulator {
 	kube := viewClient{gated}
 	return &Simulator{
-		client: kube, cluster: cluster,
+		client: kube, provider: provider, cluster: cluster,
 		provisioner: build(placeholderClient{Client: kube, provider: provider}, placeholderProvider{provider}),
 	}
 }
@@ -58,6 +59,8 @@ type Premises struct {
 
 	// absent holds the provider IDs of nodes that are left out, together with their pods.
 	absent sets.Set[string]
+	// reopened names the Nodes that receive pods whatever their marks and cordons say.
+	reopened sets.Set[string]
 	// booked holds, by provider ID, the room on a node that is spoken for.
 	booked map[string]corev1.ResourceList
 }

@@ -1,0 +1,200 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/rules/layout"
+	"github.com/ebbtide-k8s/ebbtide/internal/rules/pools"
+	"github.com/ebbtide-k8s/ebbtide/internal/rules/victim"
+	"github.com/ebbtide-k8s/ebbtide/internal/text"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+// optimizer keeps the selection of a run with optimize in step with its plan. The plan is in memory: after a restart,
+// or once the cluster has moved on, the run searches again. It ends when a search finds nothing.
+type optimizer struct{ *planner }
+
+// fleetPlan is what is left of the latest search.
+type fleetPlan struct {
+	steps  []layout.Step
+	prices map[string]float64
+	at     time.Time
+}
+
+func (f fleetPlan) claims() []string {
+	return lo.FlatMap(f.steps, func(step layout.Step, _ int) []string { return step.Claims })
+}
+
+// selectFirst narrows the nodes in scope to those that the first plan removes, and records that.
+func (o optimizer) selectFirst(s selection, readyNodes int) {
+	request, stays := o.request(s.nodes, readyNodes)
+	proposal, ok := o.ask(request)
+	if !ok {
+		o.status.Message = cmp.Or(proposal.Unknown, o.status.Message)
+		return
+	}
+	inScope := lo.KeyBy(s.nodes, func(subject victim.Subject) string { return subject.Claim.Name })
+	o.memory.fleet = fleetPlan{proposal.Steps, proposal.Prices, o.Now}
+	s.nodes = lo.Map(o.memory.fleet.claims(), func(name string, _ int) victim.Subject { return inScope[name] })
+	stays = lo.Assign(stays, proposal.Stays)
+	for _, name := range sets.List(sets.KeySet(stays)) {
+		s.leaveOut(name, text.Clip(stays[name], 400))
+	}
+	o.record(s)
+	o.status.BatchSize = int32(max(lo.Max(lo.Map(proposal.Steps, func(step layout.Step, _ int) int { return len(step.Claims) })), 1))
+	o.status.Optimization = &v1alpha1.Optimization{
+		Now: text.Price(proposal.Now), Proposed: text.Price(proposal.Proposed), LowerBound: text.Price(proposal.LowerBound),
+		InstanceTypes: proposal.Rows, Steering: o.Steering, Searches: 1, Exhausted: len(proposal.Steps) == 0,
+	}
+}
+
+// ask returns the answer to the one search that a Plan may need, if there is one.
+func (o optimizer) ask(request layout.Request) (layout.Proposal, bool) {
+	if o.Answers.proposal == nil {
+		o.result.needs.search = &request
+		return layout.Proposal{}, false
+	}
+	return *o.Answers.proposal, o.Answers.proposal.Unknown == ""
+}
+
+// searchAgain replaces the plan, and lets go of the waiting nodes that the new one keeps.
+func (o optimizer) searchAgain() {
+	if len(o.problems) > 0 || o.status.Optimization.Exhausted {
+		return
+	}
+	if o.wait = (wait{v1alpha1.RetirementLaunching, "searching for a cheaper fleet"}); o.Now.Sub(o.memory.fleet.at) < searchInterval {
+		return
+	}
+	inv := o.inventory()
+	s, _ := inScope(o.run, inv, o.APINow)
+	request, _ := o.request(s.nodes, inv.readyNodes)
+	proposal, ok := o.ask(request)
+	if !ok {
+		o.wait.message = cmp.Or(proposal.Unknown, o.wait.message)
+		return
+	}
+	o.memory.fleet = fleetPlan{proposal.Steps, lo.Assign(o.memory.fleet.prices, proposal.Prices), o.Now}
+	o.status.Optimization.Searches++
+	o.status.Optimization.Exhausted, o.result.Urgent = len(proposal.Steps) == 0, true
+	planned := sets.New(o.memory.fleet.claims()...)
+	kept := o.those(func(n *node) bool { return n.waiting() && !planned.Has(n.id()) })
+	o.nodes, o.status.Victims = lo.Without(o.nodes, kept...), lo.Without(o.status.Victims, ids(kept)...)
+	o.reprice(ids(kept), -1)
+}
+
+// follow marks the nodes that the plan has added, selects them once they carry the mark, and unmarks those that it has dropped.
+func (o optimizer) follow() {
+	joining := lo.Without(o.memory.fleet.claims(), o.status.Victims...)
+	marked, unmarked := lo.FilterReject(namesOf(o.staying(joining)), func(name string, _ int) bool {
+		return o.claims[name].Labels[v1alpha1.RetirementLabel] == o.Name
+	})
+	o.status.Victims = append(o.status.Victims, marked...)
+	o.reprice(marked, 1)
+	o.unmarkAllBut(sets.New(slices.Concat(o.status.Victims, joining)...))
+	o.mark(unmarked)
+	for _, claim := range o.staying(marked) {
+		o.status.Health.NodePools = lo.Union(o.status.Health.NodePools, []string{pools.NameOf(claim)})
+		if i := slices.IndexFunc(o.status.LeftOut, func(n v1alpha1.LeftOutNode) bool { return n.Name == claim.Status.NodeName }); i >= 0 {
+			o.status.LeftOut = slices.Delete(o.status.LeftOut, i, i+1)
+			o.status.Counts.LeftOut--
+		}
+	}
+}
+
+// reprice adds the price of NodeClaims to that of the selection, or takes it off.
+func (o optimizer) reprice(names []string, sign float64) {
+	if cost := o.status.Cost; cost != nil && len(names) > 0 {
+		cost.Before = text.Price(max(decimal(cost.Before)+sign*lo.SumBy(names, func(name string) float64 { return o.memory.fleet.prices[name] }), 0))
+	}
+}
+
+// decimal reads a price that the run has written.
+func decimal(price string) float64 {
+	value, _ := strconv.ParseFloat(price, 64)
+	return value
+}
+
+// noteReceivers records the nodes on which the open batch's pods have landed, planned or not.
+func (o optimizer) noteReceivers() {
+	batch, known := o.status.Batch, sets.New(slices.Concat(o.status.Victims, o.status.Launched, o.status.Optimization.Receivers)...)
+	for _, w := range lo.FromPtr(batch).Workloads {
+		for _, pod := range sortedByName(where(o.podsOfOwner(w.UID), func(pod *corev1.Pod) bool { return o.createdSince(pod, batch.StartedAt) })) {
+			if name := o.hostOf(pod); o.claims[name] != nil && !known.Has(name) {
+				known.Insert(name)
+				o.status.Optimization.Receivers = append(o.status.Optimization.Receivers, name)
+			}
+		}
+	}
+}
+
+// unplannedLaunches names the receivers that came up during the run. They count against its saving, since Karpenter may
+// have launched them for pods that missed their places.
+func (v *view) unplannedLaunches() []string {
+	return where(lo.FromPtr(v.status.Optimization).Receivers, func(name string) bool {
+		return v.claims[name] != nil && v.createdSince(v.claims[name], *v.status.StartedAt)
+	})
+}
+
+// searchAhead reports whether the run may yet find more nodes to remove.
+func (v *view) searchAhead() bool {
+	return v.status.Optimization != nil && !v.status.Optimization.Exhausted
+}
+
+// settleResult follows the final cost.
+func (v *view) settleResult() {
+	if found, cost := v.status.Optimization, lo.FromPtr(v.status.Cost); found != nil {
+		found.Result = text.Price(max(decimal(found.Now)-decimal(cost.Before)+decimal(cost.After), 0))
+	}
+}
+
+const steeringOff = "Steering is off, so kube-scheduler may put the pods elsewhere than planned, which can lose much of the saving: " +
+	"set the Helm value ebbtide.placement.enabled to true"
+
+// PreviewOptimization fills in a dry run's plan from the search that Decide has added to the snapshot. status is the one
+// that came with it.
+func PreviewOptimization(s Snapshot, status *v1alpha1.NodeRetirementStatus) {
+	proposal, into := s.Answers.proposal, &v1alpha1.Plan{}
+	counts := map[v1alpha1.PlannedNodes]int32{}
+	for _, step := range proposal.Steps {
+		into.BatchCount, into.Nodes, into.Pods = into.BatchCount+1, into.Nodes+int32(len(step.Claims)), into.Pods+step.Pods()
+		if len(into.Batches) < v1alpha1.MaxNodeDetails {
+			into.Batches = append(into.Batches, v1alpha1.PlannedBatch{
+				Nodes: step.Layout.Nodes, Pods: step.Pods(), Launches: int32(len(step.Launches)), Saving: text.Price(step.Saving),
+			})
+		}
+		for _, kind := range step.Launches {
+			if counts[kind]++; counts[kind] == 1 {
+				into.Replacements = append(into.Replacements, kind)
+			}
+		}
+	}
+	for i, kind := range into.Replacements {
+		into.Replacements[i].Count = counts[kind]
+	}
+	status.Plan, into.Moves, status.Message = into, proposal.Moves, "dry run: "+nothingCheaper
+	if len(proposal.Steps) == 0 {
+		return
+	}
+	if !s.Steering {
+		into.Notes = []string{steeringOff}
+	}
+	Consequences(s, status.Victims, into)
+	v := newView(&s)
+	v.status.Victims, v.status.Phase = status.Victims, v1alpha1.RetirementPending
+	v.loadNodes()
+	v.count()
+	status.Nodes, status.NotSurged = v.status.Nodes, v.status.NotSurged
+	status.Cost.After, status.Cost.Estimate = text.Price(decimal(status.Cost.Before)-proposal.Now+proposal.Proposed), true
+	status.Message = fmt.Sprintf("dry run: %s would leave and %s would move; hourly cost of the nodes in scope $%s to about $%s, and at least $%s",
+		text.Count(into.Nodes, "node"), text.Count(into.Pods, "pod"), status.Optimization.Now, status.Optimization.Proposed, status.Optimization.LowerBound)
+}
+
+const nothingCheaper = "no cheaper fleet was found"
