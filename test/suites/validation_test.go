@@ -28,6 +28,8 @@ var _ = Describe("The API server", func() {
 			`{scope: {nodePoolName: a}, mode: Drain}`:                        `"Replace", "Remove"`,
 			`{scope: {nodePoolName: a}, selectionOrder: [first]}`:            "oldest_first",
 			`{scope: {nodePoolName: a}, mode: Remove, surge: true}`:          "use mode Replace",
+			`{scope: {nodePoolName: a}, optimize: true, forceDrain: true}`:   "forces none",
+			`{scope: {nodePoolName: a}, optimize: true, mode: Remove}`:       "remove mode",
 			`{scope: {nodePoolName: a}, mode: Remove, minSavingsPercent: 5}`: "use mode Replace",
 			`{scope: {drifted: false}}`:                                      "selecting by nothing",
 			`{scope: {drifted: true}, canary: 0}`:                            "use a count from 1",
