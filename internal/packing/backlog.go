@@ -9,6 +9,7 @@ type backlog struct {
 	left       []int // by shape
 	total      int
 	available  []int
+	headroom   headroom
 
 	// By spread: its placed pods in each zone, those left, and the skew that it may end with.
 	spreadPods       [][]int
@@ -24,10 +25,11 @@ type placement struct {
 
 func newBacklog(f *fleet, group []*node) *backlog {
 	b := &backlog{
-		model: f.model, left: make([]int, len(f.shapes)), available: slices.Clone(f.available),
+		model: f.model, left: make([]int, len(f.shapes)), available: slices.Clone(f.available), headroom: f.headroom.usable(),
 		spreadPods: cloneTable(f.spreadPods), spreadLeft: make([]int, len(f.spreads)), skew: make([]int, len(f.spreads)),
 	}
 	for _, n := range group {
+		b.headroom.use(&b.offerings[n.offering], -1)
 		for _, pods := range n.batches {
 			b.take(pods.shape, n.offering, -pods.count)
 		}
@@ -71,6 +73,16 @@ func (b *backlog) place(p placement, sign int) {
 		b.take(pods.shape, p.offering, sign*pods.count)
 	}
 	if p.node == nil {
-		reserve(b.available, p.offering, sign)
+		b.reserve(p.offering, sign)
 	}
+}
+
+func (b *backlog) reserve(offering, nodes int) {
+	reserve(b.available, offering, nodes)
+	b.headroom.use(&b.offerings[offering], nodes)
+}
+
+func (b *backlog) canLaunch(offering int) bool {
+	o := &b.offerings[offering]
+	return b.available[offering] > 0 && b.headroom[o.pool].holds(o.usage)
 }

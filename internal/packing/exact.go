@@ -54,12 +54,12 @@ func (e *exact) visit(pod, previous int, price Price) {
 	}
 	held := make([]int, len(e.shapes))
 	for _, o := range e.launchable {
-		if offering := &e.offerings[o]; e.available[o] > 0 && price+offering.price < e.price {
-			reserve(e.available, o, 1)
+		if offering := &e.offerings[o]; e.canLaunch(o) && price+offering.price < e.price {
+			e.reserve(o, 1)
 			e.open = append(e.open, &openNode{placement{offering: o}, slices.Clone(offering.room), held})
 			e.try(pod, len(e.open)-1, price+offering.price)
 			e.open = e.open[:len(e.open)-1]
-			reserve(e.available, o, -1)
+			e.reserve(o, -1)
 		}
 	}
 }

@@ -14,12 +14,18 @@ type fleet struct {
 	given      int
 	available  []int   // by offering
 	spreadPods [][]int // by spread and zone
+	removed    int
 
+	// The rest belongs to one stage.
+	stepLimit stepLimit
+	// maxRemoved is what removed may reach.
+	maxRemoved int
+	// headroom never grows, so that the stage's steps keep the pools' limits in any order.
+	headroom headroom
 	// steps is in an order in which they are valid.
 	steps []*step
 	// lastShift is, for each spread, the latest step to change its pods by zone.
 	lastShift []*step
-	removed   int
 }
 
 type node struct {
@@ -40,7 +46,6 @@ type node struct {
 type pod struct{ shape, node, index int }
 
 func newFleet(m *model, nodes []Node, limits Limits) *fleet {
-	limits.MaxStepNodes = min(limits.MaxStepNodes, limits.MaxNodes)
 	f := &fleet{
 		model: m, limits: limits, given: len(nodes),
 		spreadPods: newTable(len(m.spreads), len(m.zones)), lastShift: make([]*step, len(m.spreads)),
@@ -73,6 +78,10 @@ func (f *fleet) bind(n *node, pods []pod) {
 	}
 	n.pods = append(n.pods, pods...)
 	slices.SortStableFunc(n.pods, func(a, b pod) int { return cmp.Compare(a.shape, b.shape) })
+	n.countPods()
+}
+
+func (n *node) countPods() {
 	n.batches = nil
 	for i, p := range n.pods {
 		if i == 0 || p.shape != n.pods[i-1].shape {
@@ -84,13 +93,14 @@ func (f *fleet) bind(n *node, pods []pod) {
 
 // apply carries out a change, and returns the nodes that it launched.
 func (f *fleet) apply(c *change) []*node {
-	moving := map[int][]pod{}
+	moving, left := map[int][]pod{}, f.headroom.usable()
 	for _, n := range c.remove {
+		left.use(&f.offerings[n.offering], -1)
 		for _, p := range n.pods {
 			moving[p.shape] = append(moving[p.shape], p)
 			f.countInZone(f.spreadPods, p.shape, n.offering, -1)
 		}
-		n.gone, n.pods, n.batches = true, nil, nil
+		n.gone, n.pods, n.batches, n.free = true, nil, nil, slices.Clone(f.offerings[n.offering].room)
 		if f.launched(n) {
 			reserve(f.available, n.offering, -1)
 		}
@@ -101,6 +111,7 @@ func (f *fleet) apply(c *change) []*node {
 		if n == nil {
 			n = f.addNode(p.offering)
 			reserve(f.available, p.offering, 1)
+			left.use(&f.offerings[p.offering], 1)
 			launched = append(launched, n)
 		}
 		var pods []pod
@@ -110,7 +121,40 @@ func (f *fleet) apply(c *change) []*node {
 		f.bind(n, pods)
 		n.received = true
 	}
+	f.headroom.lowerTo(left)
 	return launched
+}
+
+// undo takes back a step on which no other relies.
+func (f *fleet) undo(d *draft) {
+	for _, m := range d.moves {
+		to := f.nodes[m.To]
+		at := slices.IndexFunc(to.pods, func(p pod) bool { return p.node == m.From && p.index == m.Pod })
+		p := to.pods[at]
+		to.pods = slices.Delete(to.pods, at, at+1)
+		to.free.add(f.shapes[p.shape].requests, 1)
+		f.countInZone(f.spreadPods, p.shape, to.offering, -1)
+		to.countPods()
+		f.bind(f.nodes[m.From], []pod{p})
+	}
+	for _, n := range d.removed {
+		n.gone = false
+	}
+	f.removed -= len(d.removed)
+	for _, n := range d.launched {
+		n.gone = true
+		reserve(f.available, n.offering, -1)
+	}
+}
+
+// settle ends a stage. No later one changes its steps, or moves their pods again.
+func (f *fleet) settle() {
+	for _, n := range f.nodes {
+		n.settled = n.settled || slices.ContainsFunc(n.pods, func(p pod) bool { return p.node != n.id })
+		n.received, n.step = n.settled, nil
+	}
+	f.steps = nil
+	clear(f.lastShift)
 }
 
 func (f *fleet) launched(n *node) bool { return n.id >= f.given }

@@ -74,7 +74,7 @@ func (g *greedy) useSpareRoom(receivers []*node) []placement {
 func (g *greedy) launch(placements []placement) []placement {
 	var bids []bid
 	for _, o := range g.launchable {
-		if g.available[o] > 0 && g.offerings[o].price < g.price {
+		if g.canLaunch(o) && g.offerings[o].price < g.price {
 			bids = append(bids, bid{o, g.yield(g.fill(nil, o))})
 		}
 	}
@@ -85,7 +85,7 @@ func (g *greedy) launch(placements []placement) []placement {
 	// Yields fall as pods run out, so an old bid is worth renewing only once it leads.
 	for g.total > 0 && len(bids) > 0 {
 		p := g.fill(nil, bids[0].offering)
-		if len(p.batches) == 0 || g.available[p.offering] == 0 {
+		if len(p.batches) == 0 || !g.canLaunch(p.offering) {
 			bids = bids[1:]
 			continue
 		}
@@ -118,7 +118,7 @@ func (g *greedy) finishWithOneNode(placements []placement, price Price) {
 		if price+offering.price >= g.price {
 			return
 		}
-		if g.available[o] == 0 || !offering.room.holds(wanted) {
+		if !offering.room.holds(wanted) || !g.canLaunch(o) {
 			continue
 		}
 		p, pods := g.fill(nil, o), 0

@@ -41,7 +41,7 @@ func (s *search) groups(nodes []*node, size int) [][]*node {
 				return s.offerings[nodes[a].offering].zone - s.offerings[nodes[b].offering].zone
 			})
 		}
-		for chunk := range slices.Chunk(order, size) {
+		for _, chunk := range s.cut(nodes, order, size) {
 			chunk = distinct(chunk)
 			if key := fmt.Sprint(chunk); !seen[key] {
 				seen[key] = true
@@ -55,6 +55,25 @@ func (s *search) groups(nodes []*node, size int) [][]*node {
 		random.Shuffle(len(order), func(i, j int) { order[i], order[j] = order[j], order[i] })
 	}
 	return groups
+}
+
+// cut puts each position of an order into the first chunk that has room for it, in size and in its pool's budget.
+func (s *search) cut(nodes []*node, order []int, size int) [][]int {
+	var chunks [][]int
+	// By pool: the chunk that it is filling, and how many of its nodes that has.
+	current, held := make([]int, len(s.pools)), make([]int, len(s.pools))
+	for _, at := range order {
+		pool := s.poolOf(nodes[at])
+		for current[pool] < len(chunks) && (len(chunks[current[pool]]) == size || held[pool] == s.stepLimit.byPool[pool]) {
+			current[pool], held[pool] = current[pool]+1, 0
+		}
+		if current[pool] == len(chunks) {
+			chunks = append(chunks, nil)
+		}
+		chunks[current[pool]] = append(chunks[current[pool]], at)
+		held[pool]++
+	}
+	return chunks
 }
 
 // withRoom returns the nodes that could take some pod, the best used first: those are the least likely to be removed.

@@ -13,6 +13,8 @@ type model struct {
 	offerings []offering
 	shapes    []shape
 	spreads   []spread
+	// pools is never empty.
+	pools []Pool
 	// launchable leaves out each offering to which an unlimited one is at least equal in every way. Cheapest first.
 	launchable []int
 	// unlimited is those of them that cannot run out.
@@ -26,6 +28,9 @@ type offering struct {
 	zone      int
 	available int
 	admits    []bool // by shape
+	pool      int
+	// usage has an amount for each of the pool's limits, or is nil if none of them counts this offering.
+	usage Resources
 }
 
 type shape struct {
@@ -47,7 +52,10 @@ type spread struct {
 type batch struct{ shape, count int }
 
 func newModel(p Problem) *model {
-	m := &model{zones: map[string]int{}}
+	m := &model{zones: map[string]int{}, pools: p.Pools}
+	if len(m.pools) == 0 {
+		m.pools = []Pool{{}}
+	}
 	for _, t := range p.Types {
 		m.resources = max(m.resources, len(t.Allocatable), len(t.Overhead))
 	}
@@ -57,7 +65,10 @@ func newModel(p Problem) *model {
 	for _, o := range p.Offerings {
 		room := m.padded(p.Types[o.Type].Allocatable)
 		room.add(p.Types[o.Type].Overhead, -1)
-		m.offerings = append(m.offerings, offering{room, o.Price, m.zone(o.Zone), o.Available, make([]bool, len(p.Shapes))})
+		m.offerings = append(m.offerings, offering{
+			room: room, price: o.Price, zone: m.zone(o.Zone), available: o.Available, admits: make([]bool, len(p.Shapes)),
+			pool: o.Pool, usage: m.pools[o.Pool].counted(o.Usage),
+		})
 	}
 	for i, s := range p.Shapes {
 		m.shapes = append(m.shapes, shape{requests: m.padded(s.Requests)})
@@ -139,9 +150,12 @@ func (m *model) findLaunchable() {
 	}
 }
 
-// covers reports whether o holds whatever other does.
+// covers reports whether o holds whatever other does, and may be launched whenever other may.
 func (o *offering) covers(other *offering) bool {
 	if o.zone != other.zone || !o.room.holds(other.room) {
+		return false
+	}
+	if o.usage != nil && (o.pool != other.pool || other.usage == nil || !other.usage.holds(o.usage)) {
 		return false
 	}
 	for s, admitted := range other.admits {

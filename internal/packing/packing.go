@@ -10,11 +10,17 @@
 // fleet's price. For a fleet of up to 8 nodes and 12 pods it tries every group and, within a limit on work, every
 // placement.
 //
-// What the search tries depends on the fleet alone, not on how it came about nor on the order of its nodes and pods. A
-// second search on the result therefore repeats the first one's last, fruitless round, and moves nothing. There are
-// three exceptions. MaxNodes leaves savings for the next search. A removal may free a reservation. And MaxStepNodes may
-// stop the first search where a second could go on by moving pods again, as when four nodes become two, and those
-// could become one: Node.Settled prevents that.
+// A pool's budget shrinks with the pool, and each step must fit the budget of its own time. So the search runs in
+// stages. A stage searches with the budgets that the pools have now, and with the room that they have under their
+// limits. It keeps the steps that still fit when their turn comes, and settles the nodes that these fill. The next
+// stage starts from there, until one finds nothing. A canary is a first stage of that many nodes: if no step so small
+// saves anything, the plan is empty.
+//
+// What a stage tries depends on the fleet alone, not on how it came about nor on the order of its nodes and pods. A
+// second search on the result therefore repeats the first one's last, fruitless stage, and moves nothing. There are
+// three exceptions. MaxNodes leaves savings for the next search. A removal may free a reservation. And the size of a
+// step may stop the first search where a second could go on by moving pods again, as when four nodes become two, and
+// those could become one: Node.Settled prevents that.
 //
 // # The lower bound
 //
@@ -27,8 +33,8 @@
 // Three refinements keep the argument whole. Capacity of which there is a limited count may charge more than its price,
 // and the excess of the full count is subtracted, which is at least what any fleet was overcharged. Fixed nodes add
 // their price, and their spare room is such capacity at a price of zero. The pods that a spread forces into a zone are
-// charged by that zone's offerings alone. Conflicts, the other effects of spreads and the Limits are ignored, which can
-// only lower the bound.
+// charged by that zone's offerings alone. Conflicts, the other effects of spreads, the Pools and the Limits are
+// ignored, which can only lower the bound.
 package packing
 
 import (
@@ -65,8 +71,8 @@ type Pool struct {
 	// Budget returns how many of its nodes one step may remove, at least one, if it has this many before that step. Nil
 	// is any number.
 	Budget func(nodes int) int
-	// Limits bound the sum of its nodes' Usage after each step. They have an order of their own, and may be empty. A sum
-	// that is above its limit from the start never grows.
+	// Limits bound the sum of its nodes' Usage after each step. They have an order of their own. One that is Unlimited
+	// or missing from the end bounds nothing. A sum that is above its limit never grows.
 	Limits Resources
 }
 
@@ -139,7 +145,8 @@ type Plan struct {
 	// LowerBound is a price below which no fleet holds the pods.
 	Current, Proposed, LowerBound Price
 	// Steps are valid in this order, and the fleet is valid after each. Those that save most for each pod moved come
-	// first, except where a step needs an earlier one's nodes, or its effect on a spread.
+	// first, except where a step needs an earlier one's nodes, or where the order matters to a spread, a pool or the
+	// canary.
 	Steps []Step
 }
 
@@ -168,8 +175,8 @@ func Search(problem Problem, limits Limits) (Plan, error) {
 	f := newFleet(m, problem.Nodes, limits)
 	values := podValues(m)
 	plan := Plan{Current: f.price(), LowerBound: lowerBound(f, values)}
-	improve(f, values)
-	plan.Proposed, plan.Steps = f.price(), f.orderedSteps()
+	plan.Steps = planInStages(f, values)
+	plan.Proposed = f.price()
 	return plan, nil
 }
 

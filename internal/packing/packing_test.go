@@ -19,12 +19,21 @@ func cpuProblem(prices [3]Price, nodes ...Node) Problem {
 	p := Problem{Nodes: nodes}
 	for i, price := range prices {
 		p.Types = append(p.Types, InstanceType{Allocatable: Resources{2 << i}})
-		p.Offerings = append(p.Offerings, Offering{i, "a", price, Unlimited})
+		p.Offerings = append(p.Offerings, offer(i, "a", price, Unlimited))
 	}
 	for cpus := range int64(9) {
 		p.Shapes = append(p.Shapes, Shape{Resources{cpus}, []int{small, medium, large}})
 	}
 	return p
+}
+
+func offer(instanceType int, zone string, price Price, available int) Offering {
+	return Offering{Type: instanceType, Zone: zone, Price: price, Available: available}
+}
+
+// percentOf is a budget that rounds up, as stock's does.
+func percentOf(percent int) func(int) int {
+	return func(nodes int) int { return (nodes*percent + 99) / 100 }
 }
 
 func on(offering int, pods ...int) Node { return Node{Offering: offering, Pods: pods} }
@@ -72,16 +81,31 @@ func TestPricesAndBounds(t *testing.T) {
 		},
 		"a reservation is used until it runs out": {
 			problem:  cpuProblem(linear, on(medium, 4), on(medium, 4), on(medium, 4)),
-			edit:     func(p *Problem) { addOffering(p, Offering{medium, "a", 0, 2}) },
+			edit:     func(p *Problem) { addOffering(p, offer(medium, "a", 0, 2)) },
 			proposed: 40, bound: 40,
 		},
 		"a spread keeps a pod in the dear zone": {
 			problem: cpuProblem(linear, on(medium, 2), on(3, 2)),
 			edit: func(p *Problem) {
-				addOffering(p, Offering{small, "b", 50, Unlimited})
+				addOffering(p, offer(small, "b", 50, Unlimited))
 				p.Spreads = []Spread{{[]int{2}, []string{"a", "b"}, 1}}
 			},
 			proposed: 70, bound: 70,
+		},
+		"a limit keeps the type that a cheaper one would cover": {
+			problem: cpuProblem([3]Price{30, 25, 80}, on(large, 2)),
+			edit: func(p *Problem) {
+				p.Offerings[medium].Usage, p.Offerings[small].Usage = Resources{9, 4}, Resources{9, 2}
+				p.Pools = []Pool{{Limits: Resources{Unlimited, 3}}}
+			},
+			proposed: 30, bound: 25,
+		},
+		"a limit that is missing bounds nothing": {
+			problem: cpuProblem(linear, on(large, 2)),
+			edit: func(p *Problem) {
+				p.Offerings[small].Usage, p.Pools = Resources{1, 2}, []Pool{{Limits: Resources{1}}}
+			},
+			proposed: 20, bound: 20,
 		},
 		"an overfull node may stay": {problem: cpuProblem(linear, on(small, 2, 2, 2)), proposed: 20, bound: 20},
 	} {
@@ -114,11 +138,11 @@ func TestLimitsKeepTheStepsThatSaveMostPerPod(t *testing.T) {
 		limits  Limits
 		removed []int
 	}{
-		"one at a time": {Limits{1, Unlimited, 0}, []int{2, 1, 0}},
-		"two nodes":     {Limits{1, 2, 0}, []int{2, 1}},
-		"exactly 75%":   {Limits{1, Unlimited, 75}, []int{2}},
-		"76%":           {Limits{1, Unlimited, 76}, nil},
-		"no budget":     {Limits{0, Unlimited, 0}, nil},
+		"one at a time": {Limits{MaxStepNodes: 1, MaxNodes: Unlimited}, []int{2, 1, 0}},
+		"two nodes":     {Limits{MaxStepNodes: 1, MaxNodes: 2}, []int{2, 1}},
+		"exactly 75%":   {Limits{MaxStepNodes: 1, MaxNodes: Unlimited, MinSavingsPercent: 75}, []int{2}},
+		"76%":           {Limits{MaxStepNodes: 1, MaxNodes: Unlimited, MinSavingsPercent: 76}, nil},
+		"no budget":     {Limits{MaxStepNodes: 0, MaxNodes: Unlimited}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			plan, _ := mustSearch(t, p, c.limits)
@@ -128,6 +152,46 @@ func TestLimitsKeepTheStepsThatSaveMostPerPod(t *testing.T) {
 			}
 			if !slices.Equal(removed, c.removed) {
 				t.Errorf("removed %v, want %v", removed, c.removed)
+			}
+		})
+	}
+}
+
+func TestStepsFollowTheBudgets(t *testing.T) {
+	// Any two of these nodes can become one, and no node saves anything alone.
+	pairs := func(nodes int) Problem {
+		p := cpuProblem([3]Price{90, 70, 80}, slices.Repeat([]Node{on(medium, 4)}, nodes)...)
+		p.Pools = []Pool{{Budget: percentOf(25)}}
+		return p
+	}
+	for name, c := range map[string]struct {
+		nodes, canary int
+		edit          func(*Problem)
+		sizes         []int
+	}{
+		"a share shrinks with the pool": {nodes: 9, edit: func(p *Problem) { p.Pools[0].Budget = percentOf(34) }, sizes: []int{4, 2, 2}},
+		"until no step fits":            {nodes: 6, sizes: []int{2, 2}},
+		"fixed nodes count":             {nodes: 5, edit: func(p *Problem) { p.Nodes[0].Fixed = true }, sizes: []int{2}},
+		"a canary goes first":           {nodes: 8, canary: 2, edit: func(p *Problem) { p.Pools = nil }, sizes: []int{2, 6}},
+		"a canary that saves nothing":   {nodes: 8, canary: 1},
+		"a tiny pool does not cap a large one": {nodes: 14, sizes: []int{15}, edit: func(p *Problem) {
+			p.Pools = []Pool{{Budget: percentOf(100)}, {Budget: percentOf(10)}}
+			p.Offerings[small].Pool = 1
+			p.Nodes = append(p.Nodes, on(small, 0))
+		}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p, limits := pairs(c.nodes), noLimits
+			if limits.Canary = c.canary; c.edit != nil {
+				c.edit(&p)
+			}
+			plan, _ := mustSearch(t, p, limits)
+			var sizes []int
+			for _, step := range plan.Steps {
+				sizes = append(sizes, len(step.Remove))
+			}
+			if !slices.Equal(sizes, c.sizes) {
+				t.Errorf("the steps remove %v nodes, want %v", sizes, c.sizes)
 			}
 		})
 	}
@@ -154,19 +218,23 @@ func TestTheSameInputGivesTheSamePlan(t *testing.T) {
 
 func TestMalformedInputIsRefused(t *testing.T) {
 	for want, edit := range map[string]func(*Problem, *Limits){
-		"limits 0 has -1":                func(_ *Problem, l *Limits) { l.MaxNodes = -1 },
-		"type 1 has -1":                  func(p *Problem, _ *Limits) { p.Types[1].Overhead = Resources{-1} },
-		"offering 2 refers to type 3":    func(p *Problem, _ *Limits) { p.Offerings[2].Type = 3 },
-		"offering 0 has -5":              func(p *Problem, _ *Limits) { p.Offerings[0].Price = -5 },
-		"shape 4 refers to offering -1":  func(p *Problem, _ *Limits) { p.Shapes[4].Offerings[0] = -1 },
-		"shape 4 has -1":                 func(p *Problem, _ *Limits) { p.Shapes[4].Requests[0] = -1 },
-		"cap 0 refers to shape 9":        func(p *Problem, _ *Limits) { p.Caps = []Cap{{[]int{9}, 1}} },
-		"cap 0 has 0":                    func(p *Problem, _ *Limits) { p.Caps = []Cap{{[]int{1}, 0}} },
-		"conflict 0 refers to shape 9":   func(p *Problem, _ *Limits) { p.Conflicts = [][2]int{{0, 9}} },
-		"spread 0 refers to shape 9":     func(p *Problem, _ *Limits) { p.Spreads = []Spread{{[]int{9}, zones, 1}} },
-		"spread 0 has 0":                 func(p *Problem, _ *Limits) { p.Spreads = []Spread{{[]int{1}, nil, 1}} },
-		"node 0 refers to offering 3":    func(p *Problem, _ *Limits) { p.Nodes[0].Offering = 3 },
-		"node 0 refers to shape 9, of 9": func(p *Problem, _ *Limits) { p.Nodes[0].Pods[0] = 9 },
+		"limits 0 has -1":                   func(_ *Problem, l *Limits) { l.MaxNodes = -1 },
+		"limits 0 has -2":                   func(_ *Problem, l *Limits) { l.Canary = -2 },
+		"offering 1 refers to pool 1, of 0": func(p *Problem, _ *Limits) { p.Offerings[1].Pool = 1 },
+		"offering 1 has -3":                 func(p *Problem, _ *Limits) { p.Offerings[1].Usage = Resources{-3} },
+		"pool 0 has -1":                     func(p *Problem, _ *Limits) { p.Pools = []Pool{{Limits: Resources{-1}}} },
+		"type 1 has -1":                     func(p *Problem, _ *Limits) { p.Types[1].Overhead = Resources{-1} },
+		"offering 2 refers to type 3":       func(p *Problem, _ *Limits) { p.Offerings[2].Type = 3 },
+		"offering 0 has -5":                 func(p *Problem, _ *Limits) { p.Offerings[0].Price = -5 },
+		"shape 4 refers to offering -1":     func(p *Problem, _ *Limits) { p.Shapes[4].Offerings[0] = -1 },
+		"shape 4 has -1":                    func(p *Problem, _ *Limits) { p.Shapes[4].Requests[0] = -1 },
+		"cap 0 refers to shape 9":           func(p *Problem, _ *Limits) { p.Caps = []Cap{{[]int{9}, 1}} },
+		"cap 0 has 0":                       func(p *Problem, _ *Limits) { p.Caps = []Cap{{[]int{1}, 0}} },
+		"conflict 0 refers to shape 9":      func(p *Problem, _ *Limits) { p.Conflicts = [][2]int{{0, 9}} },
+		"spread 0 refers to shape 9":        func(p *Problem, _ *Limits) { p.Spreads = []Spread{{[]int{9}, zones, 1}} },
+		"spread 0 has 0":                    func(p *Problem, _ *Limits) { p.Spreads = []Spread{{[]int{1}, nil, 1}} },
+		"node 0 refers to offering 3":       func(p *Problem, _ *Limits) { p.Nodes[0].Offering = 3 },
+		"node 0 refers to shape 9, of 9":    func(p *Problem, _ *Limits) { p.Nodes[0].Pods[0] = 9 },
 	} {
 		p, limits := cpuProblem([3]Price{20, 40, 80}, on(small, 1)), noLimits
 		edit(&p, &limits)

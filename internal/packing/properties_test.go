@@ -41,7 +41,7 @@ func randomCatalog(r *rand.Rand) Problem {
 	for range 2 + r.IntN(5) {
 		t := r.IntN(len(p.Types))
 		price := Price(p.Types[t].Allocatable[0]+p.Types[t].Allocatable[1]) * Price(r.IntN(12)) * 100
-		p.Offerings = append(p.Offerings, Offering{t, zones[r.IntN(3)], price, []int{0, 1, 2, Unlimited, Unlimited, Unlimited}[r.IntN(6)]})
+		p.Offerings = append(p.Offerings, offer(t, zones[r.IntN(3)], price, []int{0, 1, 2, Unlimited, Unlimited, Unlimited}[r.IntN(6)]))
 	}
 	for range 1 + r.IntN(5) {
 		p.Shapes = append(p.Shapes, Shape{
@@ -71,7 +71,7 @@ var entangled = rapid.Custom(func(t *rapid.T) Problem {
 	p := cpuProblem([3]Price{30, 45, 80})
 	for _, zone := range zones[1:] {
 		for size := range p.Types {
-			addOffering(&p, Offering{size, zone, p.Offerings[size].Price + Price(r.IntN(30)-15), Unlimited})
+			addOffering(&p, offer(size, zone, p.Offerings[size].Price+Price(r.IntN(30)-15), Unlimited))
 		}
 	}
 	p.Spreads = []Spread{{[]int{1}, zones, 1}, {[]int{2, 3}, zones, 1 + r.IntN(2)}}
@@ -87,13 +87,35 @@ var entangled = rapid.Custom(func(t *rapid.T) Problem {
 	return p
 })
 
+// inPools shares the offerings among up to three pools, whose limits are near what their nodes use.
+func inPools(problems *rapid.Generator[Problem], budgets ...func(int) int) *rapid.Generator[Problem] {
+	return rapid.Custom(func(t *rapid.T) Problem {
+		p, r := problems.Draw(t, "fleet"), rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 1))
+		if p.Pools = make([]Pool, r.IntN(4)); len(p.Pools) == 0 {
+			return p
+		}
+		for i, o := range p.Offerings {
+			p.Offerings[i].Pool, p.Offerings[i].Usage = r.IntN(len(p.Pools)), Resources{p.Types[o.Type].Allocatable[0], 1}
+		}
+		for i := range p.Pools {
+			p.Pools[i].Budget = budgets[r.IntN(len(budgets))]
+			for limit := range r.IntN(3) {
+				near := max(0, p.usage(p.Nodes, i, limit)+r.Int64N(6)-2)
+				p.Pools[i].Limits = append(p.Pools[i].Limits, []int64{near, near, Unlimited}[r.IntN(3)])
+			}
+		}
+		return p
+	})
+}
+
 // anyProblem covers both the exact search and the greedy one.
-var anyProblem = rapid.OneOf(entangled, problems(12, 30), problems(5, 7))
+var anyProblem = inPools(rapid.OneOf(entangled, problems(12, 30), problems(5, 7)), nil, percentOf(10), percentOf(25), percentOf(50))
 
 var anyLimits = rapid.Custom(func(t *rapid.T) Limits {
 	return Limits{
 		MaxStepNodes:      rapid.SampledFrom([]int{2, 1, 3, 5, Unlimited, 0}).Draw(t, "step nodes"),
 		MaxNodes:          rapid.SampledFrom([]int{Unlimited, Unlimited, 4, 1, 0}).Draw(t, "nodes"),
+		Canary:            rapid.IntRange(0, 2).Draw(t, "canary"),
 		MinSavingsPercent: rapid.SampledFrom([]int{0, 10, 40, 100}).Draw(t, "percent"),
 	}
 })
@@ -125,13 +147,13 @@ func TestPlansKeepEveryRule(t *testing.T) {
 
 func TestStepsThatRelyOnEachOtherKeepEveryRule(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		mustSearch(t, entangled.Draw(t, "problem"), Limits{MaxStepNodes: rapid.IntRange(2, 5).Draw(t, "step nodes"), MaxNodes: Unlimited})
+		mustSearch(t, inPools(entangled, nil, percentOf(25)).Draw(t, "problem"), Limits{MaxStepNodes: rapid.IntRange(2, 5).Draw(t, "step nodes"), MaxNodes: Unlimited})
 	})
 }
 
 func TestSmallFleetsReachTheOptimumAndTheBoundIsNotAboveIt(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		p := problems(4, 5).Draw(t, "problem")
+		p := inPools(problems(4, 5), nil).Draw(t, "problem")
 		plan, _ := mustSearch(t, p, noLimits)
 		if best := optimum(p); plan.Proposed != best || plan.LowerBound > best {
 			t.Fatalf("the optimum is %d, and the plan %+v", best, plan)
@@ -144,10 +166,12 @@ func TestASecondSearchMovesNothing(t *testing.T) {
 		limits := anyLimits.Draw(t, "limits")
 		limits.MaxNodes = Unlimited
 		forget := rapid.Bool().Draw(t, "no node is settled")
+		p := anyProblem.Draw(t, "problem")
 		if forget {
-			limits.MaxStepNodes = Unlimited
+			limits.MaxStepNodes, limits.Canary = Unlimited, 0
+			clear(p.Pools)
 		}
-		_, result := mustSearch(t, anyProblem.Draw(t, "problem"), limits)
+		_, result := mustSearch(t, p, limits)
 		result.Nodes = rapid.Permutation(result.Nodes).Draw(t, "order")
 		for i, n := range result.Nodes {
 			slices.Reverse(n.Pods)
@@ -162,7 +186,7 @@ func TestASecondSearchMovesNothing(t *testing.T) {
 func TestAStepFollowsOneThatSavesLessPerPodOnlyIfItMust(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		p := anyProblem.Draw(t, "problem")
-		limits := Limits{MaxStepNodes: rapid.IntRange(1, 3).Draw(t, "step nodes"), MaxNodes: Unlimited}
+		limits := Limits{MaxStepNodes: rapid.IntRange(1, 3).Draw(t, "step nodes"), MaxNodes: Unlimited, Canary: rapid.IntRange(0, 1).Draw(t, "canary")}
 		plan, _ := mustSearch(t, p, limits)
 		first := len(p.Nodes)
 		for i := 0; i+1 < len(plan.Steps); i++ {

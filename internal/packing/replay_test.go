@@ -91,6 +91,27 @@ func (p Problem) spreadCheck() func([]Node) bool {
 	}
 }
 
+func (p Problem) usage(nodes []Node, pool, limit int) int64 {
+	var used int64
+	for _, n := range nodes {
+		if o := p.Offerings[n.Offering]; o.Pool == pool {
+			used += amount(o.Usage, limit)
+		}
+	}
+	return used
+}
+
+func (p Problem) keepsLimits(before, after []Node) bool {
+	for i, pool := range p.Pools {
+		for r, limit := range pool.Limits {
+			if p.usage(after, i, r) > max(limit, p.usage(before, i, r)) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
 func (p Problem) priceOf(nodes []Node) Price {
 	var sum Price
 	for _, n := range nodes {
@@ -121,20 +142,19 @@ func replay(p Problem, limits Limits, plan Plan) (Problem, error) {
 	c.now.Nodes, c.now.Offerings = cloneNodes(p.Nodes), slices.Clone(p.Offerings)
 	keepsSpreads := p.spreadCheck()
 	for i, step := range plan.Steps {
-		if err := errors.Join(c.launch(step), c.drain(step), c.checkSaving(step)); err != nil {
+		before := c.live()
+		if err := errors.Join(c.checkBudgets(step), c.launch(step), c.drain(step), c.checkSaving(step)); err != nil {
 			return p, fmt.Errorf("step %d, %w", i, err)
+		}
+		if !p.keepsLimits(before, c.live()) {
+			return p, fmt.Errorf("step %d exceeds a pool's limit", i)
 		}
 		if !keepsSpreads(c.now.Nodes) {
 			return p, fmt.Errorf("step %d skews a spread", i)
 		}
 	}
 	result := c.now
-	result.Nodes = nil
-	for i, n := range c.now.Nodes {
-		if !c.removed[i] {
-			result.Nodes = append(result.Nodes, n)
-		}
-	}
+	result.Nodes = c.live()
 	switch {
 	case len(c.removed) > limits.MaxNodes:
 		return p, fmt.Errorf("%d nodes are removed", len(c.removed))
@@ -144,6 +164,35 @@ func replay(p Problem, limits Limits, plan Plan) (Problem, error) {
 		return p, fmt.Errorf("bound %d, proposed %d and current %d are out of order", plan.LowerBound, plan.Proposed, plan.Current)
 	}
 	return result, nil
+}
+
+func (c *cluster) live() []Node {
+	var nodes []Node
+	for i, n := range c.now.Nodes {
+		if !c.removed[i] {
+			nodes = append(nodes, n)
+		}
+	}
+	return nodes
+}
+
+func (c *cluster) checkBudgets(step Step) error {
+	if len(c.removed) == 0 && c.limits.Canary > 0 && len(step.Remove) > c.limits.Canary {
+		return fmt.Errorf("the canary has %d nodes", len(step.Remove))
+	}
+	nodes, removed := map[int]int{}, map[int]int{}
+	for _, n := range c.live() {
+		nodes[c.now.Offerings[n.Offering].Pool]++
+	}
+	for _, i := range step.Remove {
+		removed[c.now.Offerings[c.now.Nodes[i].Offering].Pool]++
+	}
+	for i, pool := range c.given.Pools {
+		if pool.Budget != nil && removed[i] > pool.Budget(nodes[i]) {
+			return fmt.Errorf("it removes %d of the %d nodes of pool %d", removed[i], nodes[i], i)
+		}
+	}
+	return nil
 }
 
 func (c *cluster) launch(step Step) error {
@@ -214,7 +263,7 @@ func optimum(p Problem) Price {
 			return
 		}
 		if len(pods) == 0 {
-			if keepsSpreads(nodes) {
+			if keepsSpreads(nodes) && p.keepsLimits(p.Nodes, nodes) {
 				best = p.priceOf(nodes)
 			}
 			return

@@ -29,11 +29,11 @@ func largeCatalog(r *rand.Rand) (p Problem, spot, arm []bool) {
 		}
 		p.Types = append(p.Types, InstanceType{allocatable, daemonSets})
 		for _, zone := range zones {
-			p.Offerings = append(p.Offerings, Offering{i, zone, Price(price), Unlimited}, Offering{i, zone, Price(price * (0.35 + 0.3*r.Float64())), Unlimited})
+			p.Offerings = append(p.Offerings, offer(i, zone, Price(price), Unlimited), offer(i, zone, Price(price*(0.35+0.3*r.Float64())), Unlimited))
 			spot, arm = append(spot, false, true), append(arm, variant == 1, variant == 1)
 		}
 		if i%50 == 25 {
-			p.Offerings, spot, arm = append(p.Offerings, Offering{i, zones[i%3], 0, 10}), append(spot, false), append(arm, variant == 1)
+			p.Offerings, spot, arm = append(p.Offerings, offer(i, zones[i%3], 0, 10)), append(spot, false), append(arm, variant == 1)
 		}
 	}
 	return p, spot, arm
@@ -97,9 +97,11 @@ func largeFleet(nodes int) Problem {
 // system, which is no less than its peak.
 func BenchmarkLargeFleet(b *testing.B) {
 	p := largeFleet(5000)
-	for _, nodes := range []int{5000, 500, 50, 5} {
-		b.Run(fmt.Sprintf("MaxStepNodes=%d", nodes), func(b *testing.B) {
-			limits := Limits{MaxStepNodes: nodes, MaxNodes: Unlimited}
+	// The executor allows a step 50 nodes.
+	for _, c := range []struct{ budget, nodes int }{{10, 50}, {1, 50}, {10, 5}, {10, 500}} {
+		b.Run(fmt.Sprintf("budget=%d%%/MaxStepNodes=%d", c.budget, c.nodes), func(b *testing.B) {
+			p.Pools = []Pool{{Budget: percentOf(c.budget)}}
+			limits := Limits{MaxStepNodes: c.nodes, MaxNodes: Unlimited}
 			var plan Plan
 			var err error
 			for b.Loop() {

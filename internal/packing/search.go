@@ -46,14 +46,16 @@ func (i *incumbent) offer(placements []placement, price Price) {
 	}
 }
 
+func (m *model) effort() int { return effortBudget / (m.pods*len(m.unlimited) + 1) }
+
 // improve runs a round for each size of group in turn, until all have failed on the same fleet.
 func improve(f *fleet, values []float64) {
-	effort := effortBudget / (f.pods*len(f.unlimited) + 1)
+	effort := f.effort()
 	s := search{
 		fleet: f, values: values,
 		shuffles: min(effort, maxShuffles), trialPasses: min(2+effort, maxTrialPasses), finalPasses: min(2+effort, maxFinalPasses),
 	}
-	sizes := []int{min(f.limits.MaxStepNodes, maxGroupNodes)}
+	sizes := []int{min(f.stepLimit.total, maxGroupNodes)}
 	for _, size := range []int{128, 32, 8, 4, 3, 2, 1} {
 		if size < sizes[0] && len(sizes) < 3+effort {
 			sizes = append(sizes, size)
@@ -72,7 +74,7 @@ func (s *search) round(size int) bool {
 	removable := slices.DeleteFunc(slices.Clone(nodes), func(n *node) bool { return n.fixed })
 	if s.exact = len(nodes) <= maxExactNodes && s.pods <= maxExactPods; s.exact {
 		// The largest size's round covers the others.
-		return size == min(s.limits.MaxStepNodes, maxGroupNodes) && s.commitBest(subsets(removable, size), nodes)
+		return size == min(s.stepLimit.total, maxGroupNodes) && s.commitBest(subsets(removable, size), nodes)
 	}
 	if size > 1 {
 		// One pod with nowhere to go would fail its whole group.
@@ -144,7 +146,7 @@ func (s *search) commitTrials(trials []trial, spared map[*node]bool) (committed 
 
 // merit is the saving or, where the plan may not remove every node, the saving for each pod moved.
 func (s *search) merit(c *change) float64 {
-	if s.limits.MaxNodes >= s.given {
+	if s.maxRemoved >= s.given {
 		return float64(c.saving)
 	}
 	pods := 0

@@ -24,7 +24,7 @@ func consolidatedFleet(seed uint64) Problem {
 		if t.VCPU <= 16 {
 			k.Types = append(k.Types, InstanceType{Resources{t.MilliCPU, t.MemoryMiB, t.Pods}, daemonSets})
 			for _, zone := range zones {
-				k.Offerings = append(k.Offerings, Offering{len(k.Types) - 1, zone, Price(math.Round(t.USDPerHour * 1e6)), Unlimited})
+				k.Offerings = append(k.Offerings, offer(len(k.Types)-1, zone, Price(math.Round(t.USDPerHour*1e6)), Unlimited))
 			}
 		}
 	}
@@ -143,11 +143,12 @@ func stockFleets(t testing.TB, count int) []Problem {
 }
 
 // gapClosed returns the mean, in percent, once stock has consolidated each result. The budget is a percentage of the
-// nodes, rounded up as stock does.
+// nodes that there are before each step.
 func gapClosed(t testing.TB, fleets []Problem, budget int) float64 {
 	closed := 0.0
 	for _, p := range fleets {
-		plan, result := mustSearch(t, p, Limits{MaxStepNodes: (len(p.Nodes)*budget + 99) / 100, MaxNodes: Unlimited})
+		p.Pools = []Pool{{Budget: percentOf(budget)}}
+		plan, result := mustSearch(t, p, noLimits)
 		k := stock{result}
 		for k.consolidate() {
 			continue

@@ -7,13 +7,20 @@ import (
 
 func validate(p Problem, limits Limits) error {
 	var v validator
-	v.atLeast(0, "limits", 0, int64(limits.MaxStepNodes), int64(limits.MaxNodes), int64(limits.MinSavingsPercent))
+	v.atLeast(0, "limits", 0, int64(limits.MaxStepNodes), int64(limits.MaxNodes), int64(limits.Canary), int64(limits.MinSavingsPercent))
 	for i, t := range p.Types {
 		v.atLeast(0, "type", i, slices.Concat(t.Allocatable, t.Overhead)...)
 	}
 	for i, o := range p.Offerings {
 		v.refers("offering", i, "type", len(p.Types), o.Type)
 		v.atLeast(0, "offering", i, int64(o.Price), int64(o.Available))
+		v.atLeast(0, "offering", i, o.Usage...)
+		if len(p.Pools) > 0 || o.Pool != 0 {
+			v.refers("offering", i, "pool", len(p.Pools), o.Pool)
+		}
+	}
+	for i, pool := range p.Pools {
+		v.atLeast(0, "pool", i, pool.Limits...)
 	}
 	for i, s := range p.Shapes {
 		v.refers("shape", i, "offering", len(p.Offerings), s.Offerings...)
