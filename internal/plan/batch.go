@@ -81,10 +81,12 @@ func (p *planner) advanceBatch() {
 }
 
 // staysInBatch reports whether a member may go, or soon will. While the run evicts its pods in turn, their budget is
-// bound to be used up most of the time, so that counts only once the drain is stuck.
+// bound to be used up most of the time, so that counts only once the drain is stuck. The same goes for a batch that has
+// to leave whole.
 func (p *planner) staysInBatch(n *node) bool {
+	inTurn := func() bool { return p.stateOf(n) == evicting || (p.policy.laidOut && p.underWay(n)) }
 	return !slices.ContainsFunc(n.blockers, func(b blocker) bool {
-		return p.stops(n, b) && (b.wait == "" || b.rests) && (b.gate != GatePDB || p.stateOf(n) != evicting || p.drainStuck(startupTimeout))
+		return p.stops(n, b) && (b.wait == "" || b.rests) && (b.gate != GatePDB || !inTurn() || p.drainStuck(startupTimeout))
 	})
 }
 
@@ -137,7 +139,7 @@ func (p *planner) prepare(members []*node) {
 	// The budgets may not allow some together with the others. Those come first in a later batch.
 	p.drop(where(members, func(n *node) bool { return !p.staysInBatch(n) }))
 	p.awaitGates(members)
-	whole := p.status.Batch.Layout == nil || p.stage() == v1alpha1.BatchDraining || len(admitted) == len(members)
+	whole := p.status.Batch.Layout == nil || p.podsMoving() || len(admitted) == len(members)
 	if len(admitted) > 0 && whole && p.cordonsSettled(admitted) {
 		p.enter(v1alpha1.BatchDraining)
 		p.noteWorkloads(p.those((*node).waitingMember))
@@ -170,17 +172,23 @@ func (p *planner) setBack(nodes []*node, why string) {
 	status, names := p.status, ids(nodes)
 	status.Victims = append(lo.Without(status.Victims, names...), names...)
 	p.drop(nodes)
+	status.Batch.Layout = nil
 	p.warn("ReplacementFailed", why)
 	if lo.SomeBy(p.nodes, func(n *node) bool { return n.member }) || status.Batch.TakenAt != nil {
 		return
 	}
-	status.FailedBatches++
-	retryAt := metav1.NewTime(p.timestamp().Add(backoff(firstBackoff, int(status.FailedBatches))))
-	status.LastFailure = &v1alpha1.BatchFailure{Message: text.Clip(why, 600), RetryAt: retryAt}
-	p.wait = p.awaitingRetry(status.LastFailure)
+	p.noteFailure(why)
 	// Pods that it has moved are verified first.
 	if len(status.Batch.Workloads) == 0 {
 		p.handOverMidRun()
 		p.closeBatch()
 	}
+}
+
+// noteFailure counts a batch that has failed, and has the run back off.
+func (p *planner) noteFailure(why string) {
+	p.status.FailedBatches++
+	retryAt := metav1.NewTime(p.timestamp().Add(backoff(firstBackoff, int(p.status.FailedBatches))))
+	p.status.LastFailure = &v1alpha1.BatchFailure{Message: text.Clip(why, 600), RetryAt: retryAt}
+	p.wait = p.awaitingRetry(p.status.LastFailure)
 }

@@ -50,6 +50,10 @@ func (p *planner) maxPrice(nodes []*node) *float64 {
 	limit := p.priceCap(p.payers(nodes))
 	if limit != nil {
 		*limit -= p.spent()
+		// The price of a member that has gone is no longer known, but it has paid for its share.
+		if lo.FromPtr(p.status.Batch).TakenAt != nil {
+			*limit = max(*limit, 0)
+		}
 	}
 	return limit
 }

@@ -13,6 +13,7 @@ import (
 	podutils "sigs.k8s.io/karpenter/pkg/utils/pod"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/layout"
+	"github.com/ebbtide-k8s/ebbtide/internal/rules/surge"
 	"github.com/ebbtide-k8s/ebbtide/internal/text"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
@@ -41,6 +42,8 @@ func (f follower) startBatch() {
 		if len(f.staying(step.Claims)) < len(step.Claims) || f.heldUp() {
 			f.giveUp("a node of the batch has gone, or been released", nil)
 		}
+	case lo.Some(lo.FromPtr(f.status.Optimization).Receivers, step.Claims):
+		f.giveUp("a moved pod has landed on a node of the batch", nil)
 	case !lo.EveryBy(members, f.mayGo):
 		if why := f.reasonToGiveUp(members); why != "" && f.heldUp() {
 			f.giveUp(why, nil)
@@ -49,14 +52,26 @@ func (f follower) startBatch() {
 		if f.wait = (wait{v1alpha1.RetirementLaunching, overBudget}); f.heldUp() {
 			f.giveUp(overBudget, nil)
 		}
-	case f.policy.spec.Optimize && !f.justSearched() && !maps.Equal(podsByKey(members), placesByKey(step.Layout)):
-		f.giveUp("the batch's pods have changed", nil)
+	case f.outdated(step, members) != "":
+		f.giveUp(f.outdated(step, members), nil)
 	default:
 		f.open(members, step.Layout.DeepCopy())
 	}
 }
 
 const overBudget = "the batch is larger than the disruption budget allows, or than can be simulated"
+
+// outdated says why a step of an earlier search should make way for a new one, if so.
+func (f follower) outdated(step layout.Step, members []*node) string {
+	switch {
+	case f.canaryPending() && f.memory.fleet.begun:
+		return "the canary has shown nothing yet, so this batch is one too"
+	case f.policy.spec.Optimize && !f.justSearched() && !maps.Equal(podsByKey(members), placesByKey(step.Layout)):
+		return "the batch's pods have changed"
+	default:
+		return ""
+	}
+}
 
 func (f follower) nextStep() (layout.Step, bool) {
 	if !f.policy.spec.Optimize {
@@ -124,14 +139,15 @@ func (f follower) heldUp() bool {
 }
 
 // justSearched reports whether another search would likely give the same plan.
-func (f follower) justSearched() bool { return f.Now.Sub(f.memory.fleet.at) < 2*layoutTimeout }
+func (f follower) justSearched() bool {
+	return cmp.Or(f.Memory.heldUpSince, f.Now).Sub(f.memory.fleet.at) < 2*layoutTimeout
+}
 
 // giveUp drops a step that has not been opened. If the plan is new, it also lets go of the nodes that are at fault, so
 // that the next one differs.
 func (f follower) giveUp(why string, atFault []*node) {
 	if f.result.Urgent = true; !f.policy.spec.Optimize {
-		f.status.FailedBatches++
-		f.status.LastFailure = &v1alpha1.BatchFailure{Message: text.Clip(why, 600), RetryAt: *f.timestamp()}
+		f.noteFailure(why)
 		return
 	}
 	for _, n := range lo.Ternary(f.justSearched(), atFault, nil) {
@@ -165,7 +181,7 @@ func (f follower) open(members []*node, l *v1alpha1.BatchLayout) {
 	if !ok || v.why != "" {
 		return
 	}
-	f.memory.fleet.steps = lo.Drop(f.memory.fleet.steps, 1)
+	f.memory.fleet.steps, f.memory.fleet.begun = lo.Drop(f.memory.fleet.steps, 1), true
 	for _, n := range f.those((*node).waiting) {
 		f.memory.toCordon[n.id()] = true
 	}
@@ -259,15 +275,25 @@ func (v *view) remainder(l *v1alpha1.BatchLayout) *v1alpha1.BatchLayout {
 // follow keeps the open batch's layout true. Without one, Karpenter provides for the pods that are still to move.
 func (f follower) follow() {
 	batch := f.status.Batch
-	if batch != nil && batch.Layout != nil && batch.Stage == v1alpha1.BatchDraining && f.lostDestination(batch.Layout) != "" {
+	if batch == nil || batch.Layout == nil || !f.podsMoving() {
+		return
+	}
+	if f.lostDestination(batch.Layout) != "" || lo.SomeBy(batch.Layout.Destinations, func(d v1alpha1.Destination) bool { return d.Node == "" }) {
 		batch.Layout = nil
 	}
+}
+
+// podsMoving reports whether the open batch has really begun to drain. Its stage is recorded before the gates' last word.
+func (v *view) podsMoving() bool {
+	batch := v.status.Batch
+	return v.stage() == v1alpha1.BatchDraining && (batch.TakenAt != nil || !batch.ProgressedAt.Equal(batch.StageStartedAt) ||
+		lo.SomeBy(v.nodes, func(n *node) bool { return n.member && slices.ContainsFunc(n.pods, surge.Detached) }))
 }
 
 // provide returns the members if their pods have the places that the layout gives them.
 func (f follower) provide(members []*node) []*node {
 	batch := f.status.Batch
-	if batch.Stage == v1alpha1.BatchDraining {
+	if f.podsMoving() {
 		return f.provideMidway(members)
 	}
 	// The placement webhook has to know a node before the first pod moves.

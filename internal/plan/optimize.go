@@ -26,7 +26,11 @@ type optimizer struct{ *planner }
 type fleetPlan struct {
 	steps  []layout.Step
 	prices map[string]float64
-	at     time.Time
+	// at is when the search ended, which only the Plan after it can tell. Until then it is zero, and searched is true.
+	at       time.Time
+	searched bool
+	// begun is true once one of its steps has been opened.
+	begun bool
 }
 
 func (f fleetPlan) claims() []string {
@@ -37,13 +41,19 @@ func (f fleetPlan) claims() []string {
 func (o optimizer) selectFirst(s selection, readyNodes int) {
 	request, stays := o.request(s.nodes, readyNodes)
 	proposal, ok := o.ask(request)
+	if o.status.Message = cmp.Or(proposal.Unknown, o.status.Message); proposal.Failed {
+		o.conclude(v1alpha1.RetirementFailed, proposal.Unknown)
+	}
 	if !ok {
-		o.status.Message = cmp.Or(proposal.Unknown, o.status.Message)
 		return
 	}
 	inScope := lo.KeyBy(s.nodes, func(subject victim.Subject) string { return subject.Claim.Name })
-	o.memory.fleet = fleetPlan{proposal.Steps, proposal.Prices, o.Now}
-	s.nodes = lo.Map(o.memory.fleet.claims(), func(name string, _ int) victim.Subject { return inScope[name] })
+	o.memory.fleet = fleetPlan{steps: proposal.Steps, prices: proposal.Prices, searched: true}
+	// A node may have left the scope while the search ran. Its step is then given up in its turn.
+	s.nodes = lo.FilterMap(o.memory.fleet.claims(), func(name string, _ int) (victim.Subject, bool) { return inScope[name], lo.HasKey(inScope, name) })
+	if len(s.nodes) == 0 && len(proposal.Steps) > 0 {
+		return
+	}
 	stays = lo.Assign(stays, proposal.Stays)
 	for _, name := range sets.List(sets.KeySet(stays)) {
 		s.leaveOut(name, text.Clip(stays[name], 400))
@@ -75,23 +85,34 @@ func (o optimizer) searchAgain() {
 	}
 	inv := o.inventory()
 	s, _ := inScope(o.run, inv, o.APINow)
-	request, _ := o.request(s.nodes, inv.readyNodes)
+	request, stays := o.request(s.nodes, inv.readyNodes)
 	proposal, ok := o.ask(request)
+	if o.wait.message = cmp.Or(proposal.Unknown, o.wait.message); proposal.Failed {
+		o.noteFailure(proposal.Unknown)
+	}
 	if !ok {
-		o.wait.message = cmp.Or(proposal.Unknown, o.wait.message)
 		return
 	}
-	o.memory.fleet = fleetPlan{proposal.Steps, lo.Assign(o.memory.fleet.prices, proposal.Prices), o.Now}
+	o.memory.fleet = fleetPlan{steps: proposal.Steps, prices: lo.Assign(o.memory.fleet.prices, proposal.Prices), searched: true}
 	o.status.Optimization.Searches++
 	o.status.Optimization.Exhausted, o.result.Urgent = len(proposal.Steps) == 0, true
 	planned := sets.New(o.memory.fleet.claims()...)
 	kept := o.those(func(n *node) bool { return n.waiting() && !planned.Has(n.id()) })
 	o.nodes, o.status.Victims = lo.Without(o.nodes, kept...), lo.Without(o.status.Victims, ids(kept)...)
 	o.reprice(ids(kept), -1)
+	for _, n := range kept {
+		if why := cmp.Or(stays[n.name()], proposal.Stays[n.name()]); why != "" {
+			o.status.LeftOut = lo.Slice(append(o.status.LeftOut, v1alpha1.LeftOutNode{Name: n.name(), Reason: text.Clip(why, 400)}), 0, v1alpha1.MaxNodeDetails)
+			o.status.Counts.LeftOut++
+		}
+	}
 }
 
 // follow marks the nodes that the plan has added, selects them once they carry the mark, and unmarks those that it has dropped.
 func (o optimizer) follow() {
+	if fleet := &o.memory.fleet; fleet.searched {
+		fleet.at = cmp.Or(fleet.at, o.Now)
+	}
 	joining := lo.Without(o.memory.fleet.claims(), o.status.Victims...)
 	marked, unmarked := lo.FilterReject(namesOf(o.staying(joining)), func(name string, _ int) bool {
 		return o.claims[name].Labels[v1alpha1.RetirementLabel] == o.Name
@@ -122,24 +143,30 @@ func decimal(price string) float64 {
 	return value
 }
 
-// noteReceivers records the nodes on which the open batch's pods have landed, planned or not.
+// noteReceivers records the nodes that a draining batch sends its pods to, and those on which they have landed.
 func (o optimizer) noteReceivers() {
-	batch, known := o.status.Batch, sets.New(slices.Concat(o.status.Victims, o.status.Launched, o.status.Optimization.Receivers)...)
-	for _, w := range lo.FromPtr(batch).Workloads {
-		for _, pod := range sortedByName(where(o.podsOfOwner(w.UID), func(pod *corev1.Pod) bool { return o.createdSince(pod, batch.StartedAt) })) {
-			if name := o.hostOf(pod); o.claims[name] != nil && !known.Has(name) {
-				known.Insert(name)
-				o.status.Optimization.Receivers = append(o.status.Optimization.Receivers, name)
-			}
+	if stage := o.stage(); stage != v1alpha1.BatchDraining && stage != v1alpha1.BatchVerifying {
+		return
+	}
+	batch, found := o.status.Batch, o.status.Optimization
+	hosts := lo.Map(lo.FromPtr(batch.Layout).Destinations, func(d v1alpha1.Destination, _ int) string { return d.Node })
+	for _, w := range batch.Workloads {
+		for _, pod := range where(o.podsOfOwner(w.UID), func(pod *corev1.Pod) bool { return o.createdSince(pod, batch.StartedAt) }) {
+			hosts = append(hosts, pod.Spec.NodeName)
 		}
 	}
+	claims := lo.FilterMap(hosts, func(name string, _ int) (string, bool) {
+		claim := o.claimOf(lo.CoalesceOrEmpty(o.byName[name], &corev1.Node{}))
+		return lo.FromPtr(claim).Name, claim != nil
+	})
+	found.Receivers = lo.Union(found.Receivers, sets.List(sets.New(claims...).Delete(slices.Concat(batch.NodeClaims, o.status.Launched)...)))
 }
 
 // unplannedLaunches names the receivers that came up during the run. They count against its saving, since Karpenter may
 // have launched them for pods that missed their places.
 func (v *view) unplannedLaunches() []string {
 	return where(lo.FromPtr(v.status.Optimization).Receivers, func(name string) bool {
-		return v.claims[name] != nil && v.createdSince(v.claims[name], *v.status.StartedAt)
+		return v.claims[name] != nil && v.createdSince(v.claims[name], *v.status.StartedAt) && !slices.Contains(v.status.Victims, name)
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
+	podutils "sigs.k8s.io/karpenter/pkg/utils/pod"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/layout"
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/pools"
@@ -51,6 +52,9 @@ func (o optimizer) request(inScope []victim.Subject, readyNodes int) (layout.Req
 		}
 		r.Nodes = append(r.Nodes, layout.Node{Node: node, Claim: claim, Pods: sortedByName(o.podsOn[node.Name]), Role: roles[node.Name], Receives: o.mayReceive(node)})
 	}
+	for _, n := range where(r.Nodes, func(n layout.Node) bool { return n.Role == layout.Removable }) {
+		r.MaxStepNodes = min(r.MaxStepNodes, max(maxWorkloads/max(len(lo.UniqBy(where(n.Pods, podutils.IsReschedulable), layout.Key)), 1), 1))
+	}
 	for name := range o.Pools {
 		r.Budgets[name] = o.stepBudget(o.pool(name))
 	}
@@ -83,6 +87,7 @@ func (v *view) stepBudget(p *pool) func(nodes int) int {
 func (o optimizer) roles(inScope []victim.Subject, settled sets.Set[string]) (roles map[string]layout.Role, stays map[string]string) {
 	v := newView(o.Snapshot)
 	v.status.Victims, v.status.Phase, v.status.Batch = claimNames(inScope), v1alpha1.RetirementPending, nil
+	v.choosing = true
 	v.loadNodes()
 	skipped := sets.New(ids(o.those(func(n *node) bool { return n.released }))...)
 	roles, stays, waits := map[string]layout.Role{}, map[string]string{}, map[string]string{}
@@ -145,10 +150,13 @@ func (v *view) mayLaunchIn(name string) bool {
 			return e.Key == karpv1.NodePoolLabelKey && (e.Operator == corev1.NodeSelectorOpIn || e.Operator == corev1.NodeSelectorOpNotIn)
 		})...).Get(karpv1.NodePoolLabelKey).Has(name)
 	}
+	excludes := func(term corev1.NodeSelectorTerm) bool {
+		return len(term.MatchExpressions) == 1 && len(term.MatchFields) == 0 && term.MatchExpressions[0].Key == karpv1.NodePoolLabelKey && named(term)
+	}
 	guards := func(run *v1alpha1.NodeRetirement) bool {
 		return v.otherActive(run.Name) && run.Origin() == v1alpha1.OriginRollout && run.Spec.Scope.NodePoolName == name &&
 			pools.GuardsTemplate(run, v.Pools[name].Policy.Rollout)
 	}
 	return cmp.Or(scope.NodePoolName, name) == name && (len(scope.NodeSelectorTerms) == 0 || slices.ContainsFunc(scope.NodeSelectorTerms, named)) &&
-		!slices.ContainsFunc(v.Runs, guards)
+		!slices.ContainsFunc(scope.ExcludeNodeSelectorTerms, excludes) && !slices.ContainsFunc(v.Runs, guards)
 }

@@ -6,7 +6,9 @@ import (
 
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/plan"
@@ -67,6 +69,7 @@ func TestAnOptimizationPlansAgainAroundAProtectedNode(t *testing.T) {
 	s.Expect(s.left()).To(Equal(1))
 	s.Expect(result.Cost).To(And(HaveField("Before", "3.0000"), HaveField("After", "0.5000")))
 	s.Expect(result.Optimization.Result).To(Equal("1.5000"))
+	s.Expect(result.LeftOut).To(ConsistOf(HaveField("Reason", containing("do-not-disrupt"))))
 	s.Expect(s.marks()).To(BeEmpty())
 }
 
@@ -189,4 +192,48 @@ func TestAConsolidationThatNoLongerHoldsIsCancelled(t *testing.T) {
 			s.Expect([]int{len(s.Claims), s.left(), s.cordoned()}).To(Equal([]int{1, 1, 0}))
 		})
 	}
+}
+
+func TestABatchSurgesOnAfterItsFirstNodeHasGone(t *testing.T) {
+	s := newScene(t, 2, budgeted("2"))
+	s.deploy("web", 6, marked(startsIn, "40s"))
+	run := s.retire("prod", optimizing, withSurge, func(spec *v1alpha1.NodeRetirementSpec) { spec.MinSavingsPercent = 70 })
+	s.Expect(s.reaches(run, v1alpha1.RetirementSucceeded).Optimization).To(And(HaveField("Searches", BeEquivalentTo(2)), HaveField("Result", "0.5000")))
+}
+
+func TestAProtectionThatOnlyTheLastLookSeesKeepsTheWholeBatch(t *testing.T) {
+	s, _ := newDearScene(t)
+	run := s.retire("prod", optimizing)
+	member := s.boots(run)
+	s.says(run, "preparing a batch")
+	s.meanwhile = func() { s.protect(member, true) }
+	s.until("the batch is given up", func() bool { return s.status(run).Batch == nil })
+	s.Expect(s.left()).To(Equal(4))
+}
+
+func TestAnEmptyNodeIsNoCanary(t *testing.T) {
+	s := newScene(t, 5, budgeted("4"))
+	s.Nodes.Edit(s.Nodes.Named(s.nodes[0]), func(node *corev1.Node) { node.Spec.Unschedulable = true })
+	web := s.deploy("web", 4)
+	s.useImage(badImage)
+	s.halts(s.retire("prod", optimizing, func(spec *v1alpha1.NodeRetirementSpec) { spec.Canary = new(intstr.FromInt32(1)) }))
+	s.Expect(s.available(web)).To(Equal(3))
+}
+
+func TestAPoolWhoseBudgetIsUsedUpHoldsNoOtherBack(t *testing.T) {
+	s, _ := newDearScene(t, budgeted("1"))
+	s.addPool("second", "1")
+	other := s.addNodes("second", 1)[0]
+	s.Facts.Disrupting = sets.New(s.Claims.Named(s.nodes[0]).Status.ProviderID)
+	s.addRun("run", specOf("", optimizing), nil)
+	s.until("the other pool's node goes", func() bool { return !s.hasNode(other) })
+}
+
+func TestASearchThatFailsEndsTheRun(t *testing.T) {
+	s, _ := newDearScene(t)
+	run := s.retire("prod", optimizing)
+	s.boots(run)
+	s.searchFails = true
+	s.Expect(s.reaches(run, v1alpha1.RetirementFailed).Message).To(containing("the search broke"))
+	s.Expect(s.reaches(s.retire("prod", optimizing), v1alpha1.RetirementFailed).Message).To(containing("the search broke"))
 }

@@ -22,6 +22,9 @@ func (w *world) Optimize(r layout.Request) layout.Proposal {
 	if w.unsynced {
 		return layout.Proposal{Unknown: "waiting for every NodeClaim in the cluster to launch"}
 	}
+	if w.searchFails {
+		return layout.Proposal{Failed: true, Unknown: "the search broke"}
+	}
 	inScope := lo.Filter(r.Nodes, func(n layout.Node, _ int) bool { return n.Role != layout.OutOfScope })
 	p := layout.Proposal{Prices: w.Prices(lo.Map(inScope, func(n layout.Node, _ int) *karpv1.NodeClaim { return n.Claim }))}
 	p.Now = lo.Sum(lo.Values(p.Prices))

@@ -53,7 +53,7 @@ type world struct {
 	agents      bool
 	// noCapacity fails launches, unsynced leaves simulations unanswered, and tooDear makes new nodes cost more than old.
 	noCapacity, unsynced, tooDear bool
-	hooksFail                     bool
+	hooksFail, searchFails        bool
 	// unmarked names the pools whose NodeClass has changed, and whose nodes Karpenter has yet to mark.
 	unmarked sets.Set[string]
 	// kept holds, by run, the provider IDs for whose pods it has Karpenter keep room.

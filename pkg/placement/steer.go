@@ -58,8 +58,12 @@ func (a admitter) placesFor(ctx context.Context, pod *corev1.Pod) ([]place, erro
 	key := layout.Key(pod)
 	for _, run := range runs {
 		l := layout.Of(run)
-		for _, d := range lo.FromPtr(l).Destinations {
-			if d.Node != "" && d.Pods[key] > 0 {
+		// Until its launches are up, a batch moves no pod.
+		if l == nil || lo.SomeBy(l.Destinations, func(d v1alpha1.Destination) bool { return d.Node == "" }) {
+			continue
+		}
+		for _, d := range l.Destinations {
+			if d.Pods[key] > 0 {
 				places = append(places, place{l, d.Node, int(d.Pods[key])})
 			}
 		}

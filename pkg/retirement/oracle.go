@@ -130,7 +130,7 @@ func (o *oracle) Optimize(request layout.Request) layout.Proposal {
 		if o.ctx.Err() == nil {
 			log.FromContext(o.ctx).Error(err, "failed searching for a cheaper fleet")
 		}
-		return layout.Proposal{Unknown: text.Clip("searching for a cheaper fleet, "+err.Error(), 400)}
+		return layout.Proposal{Failed: true, Unknown: text.Clip("searching for a cheaper fleet, "+err.Error(), 400)}
 	}
 	return proposal
 }

@@ -49,8 +49,9 @@ type Node struct {
 
 // Proposal answers a Request. Its prices are by the hour, and of the nodes in scope.
 type Proposal struct {
-	// Unknown says why there is no answer.
+	// Unknown says why there is no answer. Failed is true if that is an error, and not just a wait.
 	Unknown                   string
+	Failed                    bool
 	Now, Proposed, LowerBound float64
 	Rows                      []v1alpha1.FleetRow
 	// Prices holds those of the NodeClaims in scope, by name.
