@@ -206,12 +206,12 @@ func PreviewOptimization(s Snapshot, status *v1alpha1.NodeRetirementStatus) {
 	for i, kind := range into.Replacements {
 		into.Replacements[i].Count = counts[kind]
 	}
-	status.Plan, into.Moves, status.Message = into, proposal.Moves, "dry run: "+nothingCheaper
+	status.Plan, into.Moves, into.Notes, status.Message = into, proposal.Moves, proposal.Notes, "dry run: "+nothingCheaper
 	if len(proposal.Steps) == 0 {
 		return
 	}
 	if !s.Steering {
-		into.Notes = []string{steeringOff}
+		into.Notes = append(into.Notes, steeringOff)
 	}
 	Consequences(s, status.Victims, into)
 	v := newView(&s)

@@ -24,7 +24,7 @@ type Input struct {
 	Catalog []Pool
 	// Prices holds those that are known, by Node.
 	Prices map[string]float64
-	// Daemons has a pod for each DaemonSet.
+	// Daemons has a pod for each DaemonSet, with the DaemonSet's UID.
 	Daemons []*corev1.Pod
 	// Replacements holds, by the UID of a pod, how the next one will differ from it.
 	Replacements map[types.UID]Replacement

@@ -124,6 +124,14 @@ func TestWhatTheSearchCounts(t *testing.T) {
 			s.Daemons = []*corev1.Pod{newPod("agent", "1")}
 			s.Daemons[0].Spec.NodeSelector = map[string]string{"gpu": "true"}
 		}}, 6},
+		"a DaemonSet that selects a label added at launch": {[]func(*scene){func(s *scene) {
+			agent := newPod("agent", "1")
+			agent.Spec.NodeSelector, agent.OwnerReferences[0].Kind, agent.OwnerReferences[0].UID = map[string]string{"cni": "cilium"}, "DaemonSet", agent.UID
+			s.Daemons, s.Nodes[0].Pods = []*corev1.Pod{agent}, append(s.Nodes[0].Pods, agent)
+		}}, 8},
+		"a price that the cloud lacks": {[]func(*scene){func(s *scene) {
+			s.Prices["big"], s.Catalog[0].Types = 1000, cloudprovider.InstanceTypes{sold("new", 8, onDemand, 999)}
+		}}, 1000},
 		"pod limits": {[]func(*scene){onlyC8, func(s *scene) { s.sell(sold("few", 8, onDemand, 5, "pods", "3")) }}, 8},
 		"GPUs": {[]func(*scene){func(s *scene) {
 			s.Nodes[0].Pods[0].Spec.Containers[0].Resources.Requests = list("cpu", "1", gpu, "1")
@@ -248,4 +256,31 @@ func TestAProposalNamesEachPodsPlace(t *testing.T) {
 	g.Expect(p.Moves).To(And(HaveLen(6), ContainElement(v1alpha1.PlannedMove{Pod: "shop/big-0", From: "big", To: "new c8 #1"})))
 	g.Expect(p.Rows).To(HaveExactElements(HaveField("Now.Price", "16.0000"), HaveField("Proposed.Price", "8.0000")))
 	g.Expect(p.LowerBound).To(BeNumerically("~", 7.95, 0.05))
+}
+
+func TestLaunchesAreBalancedOverZonesThatCostTheSame(t *testing.T) {
+	g, s := NewWithT(t), newScene()
+	s.Catalog[0].Types = cloudprovider.InstanceTypes{sold("c1", 1, onDemand, 1)}
+	s.Catalog[0].Types[0].Offerings = lo.Map([]string{"c", "0", "a", "b", "a"}, func(zone string, _ int) *cloudprovider.Offering { return offered(zone, onDemand, 1) })
+	zones := lo.Map(launchesOf(lo.Must(Search(s.Input))), func(launch *v1alpha1.PlannedLaunch, _ int) string { return launch.Requirements[1].Values[0] })
+	g.Expect(zones).To(Equal([]string{"a", "b", "c", "a", "b", "c"}))
+}
+
+func TestAPlanSaysWhatItStacksAndWhyAPoolLaunchesNothing(t *testing.T) {
+	g, s := NewWithT(t), newScene()
+	s.Catalog[0].Types = s.Catalog[0].Types[2:]
+	s.addNode("twin", layout.Removable, 1)
+	g.Expect(Search(s.Input)).To(HaveField("Notes", ConsistOf(ContainSubstring("would share one node"))))
+
+	s.Catalog[0].Spec.Template.Spec.Requirements = []karpv1.NodeSelectorRequirementWithMinValues{{Key: zoneKey, Operator: corev1.NodeSelectorOpExists, MinValues: new(2)}}
+	g.Expect(Search(s.Input)).To(HaveField("Notes", ContainElement(ContainSubstring("minValues for "+zoneKey))))
+}
+
+func TestAGPUTypeDoesNotCountAmongTheFive(t *testing.T) {
+	s := newScene()
+	s.Catalog[0].Types = append(lo.Times(4, func(i int) *cloudprovider.InstanceType {
+		return sold(fmt.Sprint("s", i), 8, karpv1.CapacityTypeSpot, 1)
+	}),
+		sold("g8", 8, karpv1.CapacityTypeSpot, 1, gpu, "1"), sold("dear", 8, karpv1.CapacityTypeSpot, 17))
+	NewWithT(t).Expect(lo.Must(Search(s.Input)).Steps).To(BeEmpty())
 }

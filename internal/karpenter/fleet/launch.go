@@ -2,10 +2,14 @@ package fleet
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
@@ -13,12 +17,13 @@ import (
 	"sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/catalog"
+	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/price"
 	"github.com/ebbtide-k8s/ebbtide/internal/packing"
 )
 
-// minSpotTypes is how many instance types a spot launch offers the cloud. With fewer, it would often get the capacity
+// MinSpotTypes is how many instance types a spot launch offers the cloud. With fewer, it would often get the capacity
 // that is the next to be interrupted.
-const minSpotTypes = 5
+const MinSpotTypes = 5
 
 // option is one offering of one instance type.
 type option struct {
@@ -26,10 +31,14 @@ type option struct {
 	offering *cloudprovider.Offering
 	room     packing.Resources
 	admits   []bool
+	exotic   bool
 }
 
 // covers reports whether it holds whatever the other does.
 func (o *option) covers(other *option) bool {
+	if o.exotic != other.exotic {
+		return false
+	}
 	for i, amount := range other.room {
 		if o.room[i] < amount {
 			return false
@@ -45,6 +54,9 @@ func (o *option) covers(other *option) bool {
 
 // market is what the options of one launch have in common.
 type market struct{ pool, zone, capacityType, reservation string }
+
+// regional is 1 for Azure's machines that are in no zone, and 0 for the others, which come first.
+func (m market) regional() int { return lo.Ternary(m.zone == "" || m.zone == "0", 1, 0) }
 
 func (m market) requirements() []corev1.NodeSelectorRequirement {
 	return lo.Filter([]corev1.NodeSelectorRequirement{
@@ -73,47 +85,64 @@ func (t *translation) addLaunches() {
 	}
 }
 
-// optionsOf returns what a pool may launch, in each market by price.
+// optionsOf returns what a pool may launch, in each market by price. A provider lists its offerings in no order.
 func (t *translation) optionsOf(pool Pool, requirements scheduling.Requirements) (markets []market, options map[market][]*option) {
 	options = map[market][]*option{}
 	types := catalog.Allowed(pool.Types, requirements)
 	slices.SortFunc(types, func(a, b *cloudprovider.InstanceType) int { return cmp.Compare(a.Name, b.Name) })
-	limits := t.volumeLimitsByType()
 	for _, it := range types {
+		limits := t.volumeLimitsOf(it)
 		for _, offering := range it.Offerings.Available().Compatible(requirements) {
+			m := market{pool: pool.Name, zone: offering.Zone(), capacityType: offering.CapacityType()}
+			if t.zones.Insert(m.zone); m.capacityType == karpv1.CapacityTypeReserved {
+				m.reservation = offering.ReservationID()
+			}
 			// An offering that changes its type's size could not be told from the plain one in a launch.
-			if t.zones.Insert(offering.Zone()); !t.Request.Pools.Has(pool.Name) || len(offering.CapacityOverride) > 0 || offering.OverheadOverride != nil {
+			plain := len(offering.CapacityOverride) == 0 && offering.OverheadOverride == nil
+			repeated := lo.FromPtr(lo.LastOrEmpty(options[m])).InstanceType == it
+			if !t.Request.Pools.Has(pool.Name) || !plain || repeated || !price.Known(offering.Price) {
 				continue
 			}
 			s := siteOf(pool, requirements, it.Requirements, offering.Requirements)
-			m := market{pool: pool.Name, zone: offering.Zone(), capacityType: offering.CapacityType()}
-			if m.capacityType == karpv1.CapacityTypeReserved {
-				m.reservation = offering.ReservationID()
-			}
-			if options[m] == nil {
-				markets = append(markets, m)
-			}
-			options[m] = append(options[m], &option{it, offering, t.room(it.Allocatable(), t.overhead(s), lo.Assign(limits[""], limits[it.Name])), t.admitting(s)})
+			overhead := t.overhead(s, t.commonDaemons[kind{pool.Name, hasAccelerator(it.Capacity)}])
+			options[m] = append(options[m], &option{it, offering, t.room(it.Allocatable(), overhead, limits), t.admitting(s), isExotic(it)})
 		}
 	}
+	markets = slices.SortedFunc(maps.Keys(options), func(a, b market) int {
+		return cmp.Or(cmp.Compare(a.regional(), b.regional()), cmp.Compare(a.zone, b.zone), cmp.Compare(a.capacityType, b.capacityType), cmp.Compare(a.reservation, b.reservation))
+	})
 	for _, m := range markets {
 		slices.SortStableFunc(options[m], func(a, b *option) int { return cmp.Compare(a.offering.Price, b.offering.Price) })
 	}
 	return markets, options
 }
 
-// volumeLimitsByType holds the lowest that a node of each instance type reports. A type that no node has is taken to
-// have the lowest of all, which is under the empty name.
-func (t *translation) volumeLimitsByType() map[string]map[string]int {
-	lowest := map[string]map[string]int{}
+func hasAccelerator(capacity corev1.ResourceList) bool {
+	return lo.SomeBy(lo.Entries(capacity), func(e lo.Entry[corev1.ResourceName, resource.Quantity]) bool {
+		return !e.Value.IsZero() && (strings.HasSuffix(string(e.Key), "/gpu") || strings.HasSuffix(string(e.Key), "/neuron") || strings.HasSuffix(string(e.Key), "/gaudi"))
+	})
+}
+
+// isExotic reports whether the AWS provider drops the type from a launch that has any other.
+func isExotic(it *cloudprovider.InstanceType) bool {
+	return hasAccelerator(it.Capacity) || strings.Contains(it.Name, "metal")
+}
+
+// volumeLimitsOf returns the lowest that a node of the type reports. For a type that no node has, it takes the lowest of
+// all, and lowers that for a smaller machine, as Azure does.
+func (t *translation) volumeLimitsOf(it *cloudprovider.InstanceType) map[string]int {
+	const fewest = 2
+	same, guessed := map[string]int{}, map[string]int{}
 	for _, n := range t.nodes {
 		for driver, limit := range t.VolumeLimits[n.Name] {
-			for _, name := range []string{"", n.Labels[corev1.LabelInstanceTypeStable]} {
-				lowest[name] = lo.Assign(lowest[name], map[string]int{driver: min(limit, lo.ValueOr(lowest[name], driver, limit))})
+			if n.Labels[corev1.LabelInstanceTypeStable] == it.Name {
+				same[driver] = min(limit, lo.ValueOr(same, driver, limit))
 			}
+			scaled := limit * int(it.Capacity.Cpu().Value()) / max(int(n.Status.Capacity.Cpu().Value()), 1)
+			guessed[driver] = min(limit, max(scaled, fewest), lo.ValueOr(guessed, driver, limit))
 		}
 	}
-	return lowest
+	return lo.Assign(guessed, same)
 }
 
 func siteOf(pool Pool, parts ...scheduling.Requirements) site {
@@ -136,29 +165,34 @@ func siteOf(pool Pool, parts ...scheduling.Requirements) site {
 func (t *translation) addMarket(m market, options []*option, pool scheduling.Requirements) {
 	requirements := scheduling.NewRequirements(pool.Values()...)
 	requirements.Add(scheduling.NewNodeSelectorRequirements(m.requirements()...).Values()...)
+	if r, short := lo.Find(requirements.Values(), func(r *scheduling.Requirement) bool { return r.Len() < lo.FromPtr(r.MinValues) }); short && t.rigor == strict {
+		t.notes.Insert(fmt.Sprintf("NodePool %s launches nothing in this plan: a launch has one zone and one capacity type, and the pool has minValues for %s", m.pool, r.Key))
+		return
+	}
 	for _, o := range options {
-		choice, price := []*option{o}, atMost(o.offering.Price)
+		choice, paid := []*option{o}, atMost(o.offering.Price)
 		if t.rigor == strict {
 			if choice = choose(o, options, m, requirements); choice == nil {
 				continue
 			}
-			price = atLeast(choice[len(choice)-1].offering.Price)
+			paid = atLeast(choice[len(choice)-1].offering.Price)
 		}
 		offering := packing.Offering{
-			Zone: m.zone, Price: price, Available: lo.Ternary(m.reservation == "", packing.Unlimited, max(o.offering.ReservationCapacity, 0)),
+			Zone: m.zone, Price: paid, Available: lo.Ternary(m.reservation == "", packing.Unlimited, max(o.offering.ReservationCapacity, 0)),
 			Pool: t.poolOf(m.pool), Usage: t.usage(m.pool, lo.Map(choice, func(o *option, _ int) corev1.ResourceList { return o.Capacity })...),
 		}
-		t.launches[t.addOffering(offering, o.room, o.admits)] = launch{m, choice}
+		index, l := t.addOffering(offering, o.room, o.admits), launch{m, choice}
+		t.launches[index], t.twins[twinsOf(l)] = l, append(t.twins[twinsOf(l)], index)
 	}
 }
 
 // choose returns the cheapest options that can each stand in for the wanted one, and are enough for the market and for
 // the pool's minValues. It returns nil if there are too few.
 func choose(wanted *option, options []*option, m market, requirements scheduling.Requirements) []*option {
-	if lo.SomeBy(requirements.Values(), func(r *scheduling.Requirement) bool { return r.Len() < lo.FromPtr(r.MinValues) }) {
-		return nil
+	least := 1
+	if m.capacityType == karpv1.CapacityTypeSpot && lo.CountBy(options, func(o *option) bool { return o.exotic == wanted.exotic }) >= MinSpotTypes {
+		least = MinSpotTypes
 	}
-	least := lo.Ternary(m.capacityType == karpv1.CapacityTypeSpot && len(options) >= minSpotTypes, minSpotTypes, 1)
 	var choice []*option
 	var types cloudprovider.InstanceTypes
 	for _, o := range options {

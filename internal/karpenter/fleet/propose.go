@@ -8,6 +8,7 @@ import (
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/karpenter/pkg/utils/resources"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/packing"
@@ -31,21 +32,30 @@ type proposer struct {
 	fleet map[int]priced
 	// incoming holds all the pods that the plan moves to each node.
 	incoming map[int][]*corev1.Pod
+	shapesOn map[int][]int
 	launched int
+	// inZone counts the nodes in scope that stay, and those launched so far.
+	inZone map[string]int
 }
 
 func (t *translation) propose(plan packing.Plan) layout.Proposal {
-	p := &proposer{translation: t, fleet: map[int]priced{}, incoming: map[int][]*corev1.Pod{}}
+	p := &proposer{translation: t, fleet: map[int]priced{}, incoming: map[int][]*corev1.Pod{}, shapesOn: map[int][]int{}, inZone: map[string]int{}}
 	p.Proposal.Prices = map[string]float64{}
 	for i, n := range t.nodes {
 		if n.Role != layout.OutOfScope {
 			p.fleet[i] = priced{n.Labels[corev1.LabelInstanceTypeStable], pools.CapacityType(n.Labels), t.Prices[n.Name]}
 			p.Proposal.Prices[n.Claim.Name] = t.Prices[n.Name]
+			p.inZone[n.Labels[corev1.LabelTopologyZone]]++
 		}
 	}
 	for _, step := range plan.Steps {
 		for _, move := range step.Moves {
 			p.incoming[move.To] = append(p.incoming[move.To], t.nodes[move.From].pods[move.Pod])
+			p.shapesOn[move.To] = append(p.shapesOn[move.To], t.nodes[move.From].shapes[move.Pod])
+		}
+		// A node that is to go does not make up for one in its zone.
+		for _, i := range step.Remove {
+			p.inZone[t.nodes[i].Labels[corev1.LabelTopologyZone]]--
 		}
 	}
 	now := inOrder(p.fleet)
@@ -54,6 +64,7 @@ func (t *translation) propose(plan packing.Plan) layout.Proposal {
 	}
 	proposed := inOrder(p.fleet)
 	p.Now, p.Proposed, p.Rows = total(now), total(proposed), rows(now, proposed)
+	p.Notes = append(sets.List(t.notes), p.stacked(plan)...)
 	return p.Proposal
 }
 
@@ -72,7 +83,8 @@ func (p *proposer) batch(step packing.Step) layout.Step {
 	}
 	destinations := map[int]v1alpha1.Destination{}
 	for _, offering := range step.Launch {
-		l, number := p.launches[offering], len(p.nodes)+p.launched
+		number := len(p.nodes) + p.launched
+		l := p.balance(offering, lo.Uniq(p.shapesOn[number]))
 		likely := l.choice[0]
 		p.launched, p.fleet[number] = p.launched+1, priced{likely.Name, l.capacityType, likely.offering.Price}
 		b.Saving -= likely.offering.Price

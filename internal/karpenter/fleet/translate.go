@@ -9,6 +9,7 @@ import (
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/scheduling"
@@ -18,6 +19,7 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/template"
 	"github.com/ebbtide-k8s/ebbtide/internal/packing"
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/layout"
+	"github.com/ebbtide-k8s/ebbtide/internal/rules/workload"
 )
 
 // volumePrefix makes a resource of a CSI driver's attachments.
@@ -31,6 +33,7 @@ type translation struct {
 	// admitted holds the offerings of each class, and launches the choice behind each that can be launched.
 	admitted [][]int
 	launches map[int]launch
+	twins    map[twins][]int
 	// poolIndex is by name, and limited holds the resources in the order of each pool's Limits.
 	poolIndex map[string]int
 	limited   map[string][]corev1.ResourceName
@@ -39,12 +42,22 @@ type translation struct {
 	// zones are all in which there is, or could be, a node.
 	zones   sets.Set[string]
 	daemons [][]scheduling.Requirements
+	// commonDaemons holds the DaemonSets that run on every node of a kind. They may select a label that no type has.
+	commonDaemons map[kind]sets.Set[types.UID]
+	notes         sets.Set[string]
+}
+
+// kind is nodes that are likely to run the same DaemonSets.
+type kind struct {
+	pool        string
+	accelerated bool
 }
 
 func (c *cluster) translate(r rigor) *translation {
 	t := &translation{
-		cluster: c, rigor: r, admitted: make([][]int, len(c.classes)), launches: map[int]launch{},
+		cluster: c, rigor: r, admitted: make([][]int, len(c.classes)), launches: map[int]launch{}, twins: map[twins][]int{},
 		poolIndex: map[string]int{}, limited: map[string][]corev1.ResourceName{}, existing: map[string]int{}, zones: sets.New[string](),
+		commonDaemons: map[kind]sets.Set[types.UID]{}, notes: sets.New[string](),
 		daemons: lo.Map(c.Daemons, func(pod *corev1.Pod, _ int) []scheduling.Requirements { return template.Requirements(pod) }),
 	}
 	for _, n := range c.nodes {
@@ -91,8 +104,11 @@ func (t *translation) room(allocatable, used corev1.ResourceList, volumeLimits m
 
 // overhead is what the DaemonSets request of a site. A plan allows for those that may run there, and the bound only
 // for those that must.
-func (t *translation) overhead(s site) corev1.ResourceList {
+func (t *translation) overhead(s site, likely sets.Set[types.UID]) corev1.ResourceList {
 	return resources.RequestsForPods(lo.Filter(t.Daemons, func(pod *corev1.Pod, i int) bool {
+		if t.rigor == strict && likely.Has(pod.UID) {
+			return true
+		}
 		return slices.ContainsFunc(t.daemons[i], lo.Ternary(t.rigor == strict, s.mayMeet, s.meets)) && s.tolerates(pod, false)
 	})...)
 }
@@ -139,8 +155,10 @@ func (t *translation) addNode(n *node) {
 	s := site{labels: n.Labels, taints: lo.Reject(n.Spec.Taints, func(taint corev1.Taint, _ int) bool { return taint.Key == corev1.TaintNodeUnschedulable })}
 	daemons, pool := n.daemons, n.Labels[karpv1.NodePoolLabelKey]
 	if t.rigor == strict {
-		daemons = resources.MaxResources(daemons, t.overhead(s))
+		daemons = resources.MaxResources(daemons, t.overhead(s, nil))
 	}
+	running, k := sets.New(lo.Map(n.Pods, func(pod *corev1.Pod, _ int) types.UID { return lo.FromPtr(workload.ParentOf(pod)).UID })...), kind{pool, hasAccelerator(n.Status.Capacity)}
+	t.commonDaemons[k] = running.Intersection(lo.ValueOr(t.commonDaemons, k, running))
 	room := t.room(n.Status.Allocatable, resources.Merge(daemons, n.others), t.VolumeLimits[n.Name])
 	var admits []bool
 	if n.Receives || t.rigor == relaxed {

@@ -66,10 +66,15 @@ func (b *Book) Of(ctx context.Context, labels map[string]string) (float64, bool)
 	return 0, false
 }
 
+// Known reports whether a price is a real one. Azure's provider gives 999 for one that it lacks, and a NodeOverlay may
+// take a share off that.
+func Known(hourly float64) bool { return hourly < 500 }
+
 func priceIn(types cloudprovider.InstanceTypes, labels map[string]string) (float64, bool) {
 	for _, it := range types {
 		if it.Name == labels[corev1.LabelInstanceTypeStable] {
-			return it.OfferingPrice(labels[corev1.LabelTopologyZone], pools.CapacityType(labels))
+			hourly, offered := it.OfferingPrice(labels[corev1.LabelTopologyZone], pools.CapacityType(labels))
+			return lo.Ternary(Known(hourly), hourly, 0), offered && Known(hourly)
 		}
 	}
 	return 0, false

@@ -75,3 +75,11 @@ func TestRestrictKeepsMinValues(t *testing.T) {
 		NewWithT(t).Expect(Restrict([]*pscheduling.NodeClaim{launch}, budget)).To(Equal(want))
 	}
 }
+
+func TestAPriceThatTheCloudLacksIsUnknown(t *testing.T) {
+	labels := map[string]string{corev1.LabelInstanceTypeStable: "new", corev1.LabelTopologyZone: "a", karpv1.CapacityTypeLabelKey: "spot"}
+	for hourly, known := range map[float64]bool{0.2: true, 407: true, 999: false} {
+		_, ok := priceIn(cloudprovider.InstanceTypes{{Name: "new", Offerings: cloudprovider.Offerings{{Price: hourly, Requirements: scheduling.NewLabelRequirements(labels)}}}}, labels)
+		NewWithT(t).Expect(ok).To(Equal(known), "at %v", hourly)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/controllers/provisioning/scheduling"
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
+	karpscheduling "sigs.k8s.io/karpenter/pkg/scheduling"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/price"
 )
@@ -23,8 +24,9 @@ func Assume(launches []*scheduling.NodeClaim) []*state.StateNode {
 		claim := launch.ToNodeClaim()
 		claim.Name = "assumed-" + string(uuid.NewUUID())
 		claim.Labels = maps.Clone(claim.Labels)
-		for _, r := range slices.Concat(it.Requirements.Values(), offering.Requirements.Values()) {
-			if r.Len() == 1 {
+		offered := karpscheduling.NewRequirements(slices.Concat(it.Requirements.Values(), offering.Requirements.Values())...)
+		for key, r := range offered {
+			if r = r.Intersection(launch.Requirements.Get(key)); r.Len() == 1 {
 				claim.Labels[r.Key] = r.Any()
 			}
 		}

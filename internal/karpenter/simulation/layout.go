@@ -12,12 +12,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/controllers/provisioning/scheduling"
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
 	karpscheduling "sigs.k8s.io/karpenter/pkg/scheduling"
 	"sigs.k8s.io/karpenter/pkg/utils/resources"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/catalog"
+	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/fleet"
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/template"
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/layout"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
@@ -99,7 +101,11 @@ func (sc *scenario) plannedLaunches(ctx context.Context, l v1alpha1.BatchLayout)
 		allowed := launch.Requirements.Intersects(wanted) == nil
 		launch.Requirements.Add(wanted.Values()...)
 		launch.InstanceTypeOptions = catalog.Allowed(types, launch.Requirements)
-		if _, _, err := launch.InstanceTypeOptions.SatisfiesMinValues(launch.Requirements); err != nil || !allowed || len(launch.InstanceTypeOptions) == 0 {
+		least := 1
+		if capacityType := wanted.Get(karpv1.CapacityTypeLabelKey); capacityType.Len() == 1 && capacityType.Has(karpv1.CapacityTypeSpot) {
+			least = min(wanted.Get(corev1.LabelInstanceTypeStable).Len(), fleet.MinSpotTypes)
+		}
+		if _, _, err := launch.InstanceTypeOptions.SatisfiesMinValues(launch.Requirements); err != nil || !allowed || len(launch.InstanceTypeOptions) < max(least, 1) {
 			return nil, fmt.Sprintf("the instance types that were planned in NodePool %s are no longer available or allowed", pool.Name)
 		}
 		launch.Spec.Resources.Requests, launch.Annotations[v1alpha1.DestinationAnnotation] = d.Launch.Requests.DeepCopy(), d.ID

@@ -59,7 +59,15 @@ func search(ctx context.Context, in fleet.Input) (layout.Proposal, error) {
 	select {
 	case <-ctx.Done():
 		return layout.Proposal{}, context.Cause(ctx)
-	case result := <-lo.Async2(func() (layout.Proposal, error) { return fleet.Search(in) }):
+	case result := <-lo.Async2(func() (_ layout.Proposal, err error) {
+		// Nothing else would catch a panic in this goroutine.
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("the search panicked, %v", cause)
+			}
+		}()
+		return fleet.Search(in)
+	}):
 		return result.Unpack()
 	}
 }
@@ -122,9 +130,9 @@ func (s *Simulator) daemons(ctx context.Context) ([]*corev1.Pod, error) {
 	return lo.Map(all, func(set *appsv1.DaemonSet, _ int) *corev1.Pod {
 		pod := daemonset.PodForDaemonSet(set.DeepCopy())
 		if running := s.cluster.GetDaemonSetPod(set); running != nil {
-			running.Spec.Affinity = pod.Spec.Affinity
-			return running
+			running.Spec.Affinity, pod = pod.Spec.Affinity, running
 		}
+		pod.UID = set.UID
 		return pod
 	}), err
 }
@@ -144,7 +152,7 @@ func (s *Simulator) foresee(ctx context.Context, nodes []layout.Node, into map[t
 	var moving []*corev1.Pod
 	for _, n := range nodes {
 		if n.Role == layout.Removable || n.Role == layout.Filled {
-			moving = append(moving, reschedulable(n.Pods)...)
+			moving = append(moving, lo.Map(reschedulable(n.Pods), func(pod *corev1.Pod, _ int) *corev1.Pod { return nodeSelectionOf(pod) })...)
 		}
 		for _, pod := range n.Pods {
 			if !slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Ephemeral != nil }) {
@@ -166,4 +174,10 @@ func (s *Simulator) foresee(ctx context.Context, nodes []layout.Node, into map[t
 		into[pod.UID] = next
 	}
 	return err
+}
+
+// nodeSelectionOf is as much of a pod as admission reads or changes. Whole copies of a large fleet's pods would take
+// more memory than the search.
+func nodeSelectionOf(pod *corev1.Pod) *corev1.Pod {
+	return &corev1.Pod{ObjectMeta: pod.ObjectMeta, Spec: corev1.PodSpec{NodeSelector: pod.Spec.NodeSelector, Affinity: pod.Spec.Affinity, Tolerations: pod.Spec.Tolerations}}
 }

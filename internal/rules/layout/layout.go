@@ -16,11 +16,12 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
-// Key is what a pod has in common with its replacement, and what a Destination counts it by. A StatefulSet's pods are
-// not interchangeable, since each has its own volumes.
+// Key is what a pod has in common with its replacement, and what a Destination counts it by. The pods of a
+// StatefulSet or a database's operator are not interchangeable, since each has its own volumes.
 func Key(pod *corev1.Pod) string {
 	owner := lo.FromPtr(metav1.GetControllerOfNoCopy(pod))
-	if owner.Kind == "StatefulSet" {
+	hasClaim := slices.ContainsFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil })
+	if owner.Kind == "StatefulSet" || (hasClaim && owner.Kind != "ReplicaSet" && owner.Kind != "Job") {
 		return string(owner.UID) + "/" + pod.Name
 	}
 	return string(owner.UID)

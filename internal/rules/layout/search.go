@@ -60,6 +60,8 @@ type Proposal struct {
 	Steps []Step
 	// Moves are the first of the pods that move.
 	Moves []v1alpha1.PlannedMove
+	// Notes are things to know before the plan is carried out.
+	Notes []string
 	// Stays says, by Node, why a removable one was left where it is.
 	Stays map[string]string
 }

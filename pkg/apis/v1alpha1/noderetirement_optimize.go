@@ -85,7 +85,8 @@ type Destination struct {
 	// Launch is set if this batch does.
 	// +optional
 	Launch *PlannedLaunch `json:"launch,omitempty"`
-	// Pods counts the pods that it receives, by the UID of their controller. A StatefulSet's pod adds a slash and its name.
+	// Pods counts the pods that it receives, by the UID of their controller. A pod with an identity, such as a
+	// StatefulSet's, adds a slash and its name.
 	// +optional
 	Pods map[string]int32 `json:"pods,omitempty"`
 }

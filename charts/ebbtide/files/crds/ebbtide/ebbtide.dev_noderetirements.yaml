@@ -591,9 +591,9 @@ spec:
                               additionalProperties:
                                 format: int32
                                 type: integer
-                              description: Pods counts the pods that it receives,
-                                by the UID of their controller. A StatefulSet's pod
-                                adds a slash and its name.
+                              description: |-
+                                Pods counts the pods that it receives, by the UID of their controller. A pod with an identity, such as a
+                                StatefulSet's, adds a slash and its name.
                               type: object
                           type: object
                         type: array
