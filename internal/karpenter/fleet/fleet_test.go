@@ -125,6 +125,7 @@ func TestWhatTheSearchCounts(t *testing.T) {
 			s.Daemons[0].Spec.NodeSelector = map[string]string{"gpu": "true"}
 		}}, 6},
 		"a DaemonSet that selects a label added at launch": {[]func(*scene){func(s *scene) {
+			delete(s.Nodes[0].Status.Capacity, gpu)
 			agent := newPod("agent", "1")
 			agent.Spec.NodeSelector, agent.OwnerReferences[0].Kind, agent.OwnerReferences[0].UID = map[string]string{"cni": "cilium"}, "DaemonSet", agent.UID
 			s.Daemons, s.Nodes[0].Pods = []*corev1.Pod{agent}, append(s.Nodes[0].Pods, agent)

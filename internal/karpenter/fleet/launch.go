@@ -190,7 +190,7 @@ func (t *translation) addMarket(m market, options []*option, pool scheduling.Req
 // the pool's minValues. It returns nil if there are too few.
 func choose(wanted *option, options []*option, m market, requirements scheduling.Requirements) []*option {
 	least := 1
-	if m.capacityType == karpv1.CapacityTypeSpot && lo.CountBy(options, func(o *option) bool { return o.exotic == wanted.exotic }) >= MinSpotTypes {
+	if m.capacityType == karpv1.CapacityTypeSpot && len(options) >= MinSpotTypes {
 		least = MinSpotTypes
 	}
 	var choice []*option

@@ -9,6 +9,7 @@ import (
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
@@ -19,7 +20,6 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/template"
 	"github.com/ebbtide-k8s/ebbtide/internal/packing"
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/layout"
-	"github.com/ebbtide-k8s/ebbtide/internal/rules/workload"
 )
 
 // volumePrefix makes a resource of a CSI driver's attachments.
@@ -157,7 +157,7 @@ func (t *translation) addNode(n *node) {
 	if t.rigor == strict {
 		daemons = resources.MaxResources(daemons, t.overhead(s, nil))
 	}
-	running, k := sets.New(lo.Map(n.Pods, func(pod *corev1.Pod, _ int) types.UID { return lo.FromPtr(workload.ParentOf(pod)).UID })...), kind{pool, hasAccelerator(n.Status.Capacity)}
+	running, k := sets.New(lo.Map(n.Pods, func(pod *corev1.Pod, _ int) types.UID { return lo.FromPtr(metav1.GetControllerOfNoCopy(pod)).UID })...), kind{pool, hasAccelerator(n.Status.Capacity)}
 	t.commonDaemons[k] = running.Intersection(lo.ValueOr(t.commonDaemons, k, running))
 	room := t.room(n.Status.Allocatable, resources.Merge(daemons, n.others), t.VolumeLimits[n.Name])
 	var admits []bool
