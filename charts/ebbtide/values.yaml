@@ -12,7 +12,7 @@ ebbtide:
     digest: ""
   surge:
     # Lets the controller patch pods, which it needs to start a pod's replacement before evicting it.
-    # surgeByDefault turns this on too.
+    # surgeByDefault and surgeConsolidation turn this on too.
     enabled: false
   hooks:
     # An existing namespace, in which the controller may start Jobs from CronJobs. Empty means no hooks.
@@ -63,6 +63,7 @@ ebbtide:
   # checkHook: error-rate
   # driftWindow: MON-THU 09:00-16:00
   # consolidationWindow: [SAT-SUN, "22:00-06:00"]
+  # surgeConsolidation: true
   # warmUp: 15m
   # maintenanceEnabled: true
   # enableDiskMonitor: true

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -28,6 +27,8 @@ type blockers struct {
 	runs    runs
 	soaking sets.Set[string]
 	halted  sets.Set[types.UID]
+	// reserved is empty for any reason but Underutilized.
+	reserved reserved
 }
 
 func (m *method) blockers(ctx context.Context) (blockers, error) {
@@ -35,12 +36,32 @@ func (m *method) blockers(ctx context.Context) (blockers, error) {
 	if err != nil {
 		return blockers{}, err
 	}
+	return m.blockersAmong(ctx, all)
+}
+
+// finalBlockers is blockers for a command that is about to start.
+func (m *method) finalBlockers(ctx context.Context) (blockers, error) {
+	all, err := fetch.Runs(ctx, m.Client)
+	if err == nil && m.reason() == v1alpha1.ReasonUnderutilized {
+		all, err = runs(all).withLiveConsolidations(ctx, m.Ledger.Live)
+	}
+	if err != nil {
+		return blockers{}, err
+	}
+	return m.blockersAmong(ctx, all)
+}
+
+func (m *method) blockersAmong(ctx context.Context, all runs) (blockers, error) {
 	pauses, err := fetch.Pauses(ctx, m.Client)
 	return newBlockers(m.Ledger.Clock.Now(), m.reason(), pauses, all), err
 }
 
 func newBlockers(now time.Time, reason v1alpha1.BatchReason, pauses pause.List, all runs) blockers {
-	return blockers{now: now, reason: reason, pauses: pauses.InForce(now), runs: all, soaking: all.soaking(), halted: all.haltedRollouts()}
+	r := blockers{now: now, reason: reason, pauses: pauses.InForce(now), runs: all, soaking: all.soaking(), halted: all.haltedRollouts()}
+	if reason == v1alpha1.ReasonUnderutilized {
+		r.reserved = all.reserved(now)
+	}
+	return r
 }
 
 // blockPool reports whether none of the pool's nodes may leave.
@@ -55,23 +76,23 @@ func (r blockers) blockPool(pool *karpv1.NodePool, policy *settings.Policy) bool
 	case r.reason == v1alpha1.ReasonDrifted:
 		return policy.Rollout.Drift || policy.DriftWindow.Invalid
 	default:
-		return !policy.ConsolidationWindow.Open(r.now)
+		return !policy.ConsolidationWindow.Open(r.now) || policy.BadSurgeConsolidation || r.reserved.pools.Has(pool.Name) ||
+			(policy.SurgeConsolidation && r.runs.haltedIn(pool.Name))
 	}
 }
 
 // blockNode reports whether this node has to stay, in a pool that is not blocked. node may be nil.
 func (r blockers) blockNode(claim *karpv1.NodeClaim, node *corev1.Node, empty bool, policy *settings.Policy) bool {
 	return r.runs.keep(claim, node, r.reason, policy.Rollout) || (r.reason != v1alpha1.ReasonEmpty && r.soaking.Has(claim.Name)) ||
+		r.reserved.claims.Has(claim.Name) ||
 		(r.reason == v1alpha1.ReasonDrifted && !empty && !policy.DriftWindow.Open(r.now)) ||
 		(r.reason != v1alpha1.ReasonDrifted && r.now.Before(pools.WarmUntil(claim)))
 }
 
 // blockCommand reports whether a consolidation would move pods into room that a batch or a warm-up has launched for others.
 func (r blockers) blockCommand(command stock.Command) bool {
-	leaving := sets.New(lo.Map(command.Candidates, func(candidate *stock.Candidate, _ int) string { return candidate.Name() })...)
-	return r.reason == v1alpha1.ReasonUnderutilized && slices.ContainsFunc(command.Results.ExistingNodes, func(node *scheduling.ExistingNode) bool {
-		return node.NodeClaim != nil && (r.runs.awaitsPods(node.NodeClaim) || r.now.Before(pools.WarmUntil(node.NodeClaim))) &&
-			slices.ContainsFunc(node.Pods, func(pod *corev1.Pod) bool { return leaving.Has(pod.Spec.NodeName) })
+	return r.reason == v1alpha1.ReasonUnderutilized && slices.ContainsFunc(receivers(command), func(node *scheduling.ExistingNode) bool {
+		return node.NodeClaim != nil && (r.runs.awaitsPods(node.NodeClaim) || r.now.Before(pools.WarmUntil(node.NodeClaim)))
 	})
 }
 

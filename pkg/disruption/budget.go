@@ -26,8 +26,13 @@ func (w *methodWrapper) batchMembers(ctx context.Context) (batchMembers, error) 
 	}
 	names := sets.New[string]()
 	for _, run := range all {
-		if status := &run.Status; status.Batch != nil && !status.Phase.Finished() {
+		switch status := &run.Status; {
+		case status.Phase.Finished():
+		case status.Batch != nil:
 			names.Insert(status.Batch.NodeClaims...)
+		case run.Consolidates() && status.LastBatchEndedAt == nil:
+			// Karpenter has already spent the budget on the batch that it is about to open.
+			names.Insert(run.Spec.Scope.NodeNames...)
 		}
 	}
 	members := batchMembers{}

@@ -1,6 +1,8 @@
 package disruption
 
 import (
+	"slices"
+
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -62,6 +64,13 @@ func (r runs) haltedRollouts() sets.Set[types.UID] {
 		}
 	}
 	return uids
+}
+
+// haltedIn reports whether a run is halted in the pool, so that no other could start a batch there.
+func (r runs) haltedIn(pool string) bool {
+	return lo.SomeBy(lo.Values(r), func(run *v1alpha1.NodeRetirement) bool {
+		return run.Halted() && slices.Contains(run.Status.Health.NodePools, pool)
+	})
 }
 
 // claimedByRun reports whether a NodeRetirement has selected the node, or has launched it for an open batch.

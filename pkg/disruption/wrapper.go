@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -13,6 +14,7 @@ import (
 	stock "sigs.k8s.io/karpenter/pkg/controllers/disruption"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/controllers/pacing"
+	"github.com/ebbtide-k8s/ebbtide/internal/kube/access"
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/victim"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 	"github.com/ebbtide-k8s/ebbtide/pkg/settings"
@@ -31,10 +33,15 @@ type methodWrapper struct {
 	commanded bool
 	// singlesExhausted is true once this reconcile has tried every node of an ordered pool, and none could go alone.
 	singlesExhausted bool
+	podPatch         access.PodPatch
+	// refusedUntil says, by pool, when to try again to create a run.
+	refusedUntil map[string]time.Time
 }
 
 func newMethodWrapper(d Dependencies) *methodWrapper {
-	return &methodWrapper{Dependencies: d, roundRobin: roundRobin{}, failedAttempts: failedAttempts{}, cooling: sets.New[string]()}
+	return &methodWrapper{
+		Dependencies: d, roundRobin: roundRobin{}, failedAttempts: failedAttempts{}, cooling: sets.New[string](), refusedUntil: map[string]time.Time{},
+	}
 }
 
 func (w *methodWrapper) beginReconcile() {
@@ -51,7 +58,8 @@ type method struct {
 	strategy strategy
 	totals   map[string]stock.NodePoolTotals
 	// withheld names the candidates that Karpenter's own instance was not shown last time.
-	withheld sets.Set[string]
+	withheld  sets.Set[string]
+	postponed postponed
 }
 
 func (w *methodWrapper) wrap(m stock.Method, p strategy) *method {
@@ -70,6 +78,9 @@ func (m *method) reason() v1alpha1.BatchReason { return v1alpha1.BatchReason(m.R
 
 // ComputeCommands implements stock.Method.
 func (m *method) ComputeCommands(ctx context.Context, budgets map[string]int, candidates ...*stock.Candidate) ([]stock.Command, error) {
+	if m.commanded {
+		return nil, nil // A reconcile ends at its first command, but Karpenter does not see one that went to a run.
+	}
 	members, err := m.batchMembers(ctx)
 	if err != nil {
 		return nil, err
@@ -87,38 +98,48 @@ func (m *method) ComputeCommands(ctx context.Context, budgets map[string]int, ca
 	if err != nil || len(commands) == 0 {
 		return nil, err
 	}
-	confirmed, err := m.confirmAll(ctx, commands, budgets)
-	m.commanded = m.commanded || len(confirmed) > 0
-	m.publishVictims(lo.FlatMap(confirmed, func(command stock.Command, _ int) []*stock.Candidate { return command.Candidates }), c)
-	return confirmed, err
+	queued, leaving, err := m.confirmAll(ctx, commands, budgets)
+	m.commanded = len(leaving) > 0
+	m.publishVictims(leaving, c)
+	return queued, err
 }
 
-// confirmAll returns the commands that may still run, and drops the others.
-func (m *method) confirmAll(ctx context.Context, commands []stock.Command, budgets map[string]int) ([]stock.Command, error) {
+// outcome is what becomes of a command.
+type outcome int
+
+const (
+	dropped outcome = iota
+	forQueue
+	handedOver
+)
+
+// confirmAll drops the commands that may no longer run. It returns those for Karpenter's queue, and the candidates of
+// these and of those that went to a run.
+func (m *method) confirmAll(ctx context.Context, commands []stock.Command, budgets map[string]int) (queued []stock.Command, leaving []*stock.Candidate, err error) {
 	shared, err := m.sharedBudgets(ctx, m.Reason())
 	if err != nil {
 		m.drop(commands...)
-		return nil, err
+		return nil, nil, err
 	}
-	var confirmed []stock.Command
 	for i, command := range commands {
 		left, fits := shared.after(command)
 		if !fits {
 			m.drop(command)
 			continue
 		}
-		ok, err := m.confirm(ctx, command, budgets)
-		if err != nil {
-			m.drop(append(confirmed, commands[i:]...)...)
-			return nil, err
-		}
-		if !ok {
+		switch result, err := m.confirm(ctx, command, budgets); {
+		case err != nil:
+			m.drop(append(queued, commands[i:]...)...)
+			return nil, nil, err
+		case result == dropped:
 			m.drop(command)
 			continue
+		case result == forQueue:
+			queued = append(queued, command)
 		}
-		confirmed, shared = append(confirmed, command), left
+		leaving, shared = append(leaving, command.Candidates...), left
 	}
-	return confirmed, nil
+	return queued, leaving, nil
 }
 
 // filter sorts the candidates that may go into those of the unordered pools and those of each ordered pool.
@@ -128,6 +149,7 @@ func (m *method) filter(ctx context.Context, budgets map[string]int, candidates 
 	if err != nil {
 		return choice{}, err
 	}
+	m.postponed.expire(r.reserved.pools, r.now)
 	byPool := lo.GroupBy(candidates, func(candidate *stock.Candidate) string { return candidate.NodePool.Name })
 	for _, name := range slices.Sorted(maps.Keys(byPool)) {
 		members, pool := byPool[name], byPool[name][0].NodePool
@@ -135,7 +157,9 @@ func (m *method) filter(ctx context.Context, budgets map[string]int, candidates 
 		if err != nil {
 			return choice{}, err
 		}
-		members = lo.Reject(members, func(n *stock.Candidate, _ int) bool { return r.blockNode(n.NodeClaim, n.Node, n.IsEmpty(), policy) })
+		members = lo.Reject(members, func(n *stock.Candidate, _ int) bool {
+			return m.postponed.has(n.NodeClaim.Name) || r.blockNode(n.NodeClaim, n.Node, n.IsEmpty(), policy)
+		})
 		if len(members) == 0 || r.blockPool(pool, policy) {
 			continue
 		}
@@ -161,15 +185,20 @@ func (m *method) filter(ctx context.Context, budgets map[string]int, candidates 
 	return c, nil
 }
 
-// allowedDisruptions returns how many of the pool's nodes may start leaving, or that its cooldown blocks it.
+// allowedDisruptions returns how many of the pool's nodes may start leaving, or that its cooldown blocks it, or the
+// lack of a run.
 func (m *method) allowedDisruptions(ctx context.Context, pool *karpv1.NodePool, policy *settings.Policy, budget int) (allowed int, blocked bool, err error) {
+	if blocked, err := m.cannotSurge(ctx, pool, policy); err != nil || blocked {
+		return 0, true, err
+	}
 	now := m.Ledger.Clock.Now()
 	request := pacing.Request{Pool: pool, Policy: policy, Reason: m.reason(), Budget: budget}
 	if !request.Paced() {
 		return budget, false, nil
 	}
 	allowed, record, err := m.Ledger.Room(ctx, request)
-	if err != nil || allowed == 0 || m.cooling.Has(pool.Name) {
+	// A run does not join a batch that is open.
+	if err != nil || allowed == 0 || m.cooling.Has(pool.Name) || (record.Batch != nil && m.surges(policy)) {
 		if budget > 0 {
 			m.cooling.Insert(pool.Name)
 		}
@@ -204,36 +233,55 @@ func (m *method) forgetIfWidened(all, unordered []*stock.Candidate) {
 	}
 }
 
-// confirm checks a command against the present, since validating it may have taken a while, and records its batch.
-func (m *method) confirm(ctx context.Context, command stock.Command, budgets map[string]int) (bool, error) {
-	r, err := m.blockers(ctx)
+// confirm checks a command against the present, since validating it may have taken a while. It then records its batch,
+// or hands it to a run.
+func (m *method) confirm(ctx context.Context, command stock.Command, budgets map[string]int) (outcome, error) {
+	r, err := m.finalBlockers(ctx)
 	if err != nil || r.blockCommand(command) {
-		return false, err
+		return dropped, err
 	}
+	if needed := r.reserved.pools.Intersection(destinationPools(command)); needed.Len() > 0 {
+		m.postponed.add(command, needed, r.now)
+		return dropped, nil
+	}
+	requests, err := m.requestsFor(ctx, command, budgets, r)
+	if err != nil || len(requests) == 0 {
+		return dropped, err
+	}
+	if slices.ContainsFunc(requests, func(request pacing.Request) bool { return m.surges(request.Policy) }) {
+		ok, err := m.handOver(ctx, command, requests)
+		return lo.Ternary(ok, handedOver, dropped), err
+	}
+	ok, err := m.Ledger.Record(ctx, requests...)
+	return lo.Ternary(ok, forQueue, dropped), err
+}
+
+// requestsFor returns what a command asks of each of its pools, or nothing if one of its nodes has to stay.
+func (m *method) requestsFor(ctx context.Context, command stock.Command, budgets map[string]int, r blockers) ([]pacing.Request, error) {
 	var requests []pacing.Request
 	for name, candidates := range lo.GroupBy(command.Candidates, func(candidate *stock.Candidate) string { return candidate.NodePool.Name }) {
 		pool := &karpv1.NodePool{}
 		if err := m.Client.Get(ctx, client.ObjectKey{Name: name}, pool); err != nil {
-			return false, client.IgnoreNotFound(err)
+			return nil, client.IgnoreNotFound(err)
 		}
 		policy, err := m.Settings.Policy(ctx, pool)
 		if err != nil {
-			return false, fmt.Errorf("resolving settings, %w", err)
+			return nil, fmt.Errorf("resolving settings, %w", err)
 		}
 		if r.blockPool(pool, policy) {
-			return false, nil
+			return nil, nil
 		}
 		request := pacing.Request{Pool: pool, Policy: policy, Reason: m.reason(), Budget: budgets[name]}
 		for _, candidate := range candidates {
 			claim := &karpv1.NodeClaim{}
 			if err := m.Client.Get(ctx, client.ObjectKeyFromObject(candidate.NodeClaim), claim); err != nil || r.blockNode(claim, candidate.Node, candidate.IsEmpty(), policy) {
-				return false, client.IgnoreNotFound(err)
+				return nil, client.IgnoreNotFound(err)
 			}
 			request.NodeClaims = append(request.NodeClaims, claim.Name)
 		}
 		requests = append(requests, request)
 	}
-	return m.Ledger.Record(ctx, requests...)
+	return requests, nil
 }
 
 // drop gives back the node counts that static drift reserved for commands that will not run.

@@ -62,6 +62,13 @@ func TestWhenAPolicyStartsARun(t *testing.T) {
 	}
 }
 
+func TestAPolicyPassesOptimizeToItsRuns(t *testing.T) {
+	policy := &v1alpha1.RebalancePolicy{Spec: v1alpha1.RebalancePolicySpec{Cron: "@hourly"}}
+	policy.Spec.Optimize, policy.Status.NextRunAt = true, new(metav1.NewTime(at("12:00")))
+	_, run := decide(policy, observation{now: at("12:00")})
+	NewWithT(t).Expect(run).To(HaveField("Spec.Optimize", true))
+}
+
 func TestSkipsAreCountedUntilARunStarts(t *testing.T) {
 	policy, counts := &v1alpha1.RebalancePolicy{Spec: v1alpha1.RebalancePolicySpec{Cron: "@hourly"}}, []int32{}
 	for _, o := range []observation{

@@ -192,6 +192,9 @@ func (r reader) readDisruption() {
 	order, ok := read(r, victimOrder, parseOrder)
 	p.VictimOrder, p.BadOrder = order, !ok
 
+	p.SurgeConsolidation, ok = read(r, surgeConsolidation, ParseBool)
+	p.BadSurgeConsolidation = !ok
+
 	on, ok := read(r, maintenance, ParseBool)
 	p.Maintenance = on || !ok
 }

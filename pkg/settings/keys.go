@@ -55,6 +55,7 @@ var (
 	rolloutAfter         = annotated(v1alpha1.RolloutAfterAnnotation, setting{})
 	driftWindow          = annotated(v1alpha1.DriftWindowAnnotation, setting{clusterKey: "driftWindow"})
 	consolidationWindow  = annotated(v1alpha1.ConsolidationWindowAnnotation, setting{clusterKey: "consolidationWindow"})
+	surgeConsolidation   = annotated(v1alpha1.SurgeConsolidationAnnotation, setting{clusterKey: "surgeConsolidation"})
 	warmUp               = annotated(v1alpha1.WarmUpAnnotation, setting{clusterKey: "warmUp"})
 
 	// scheduleError holds why the schedules list gives a pool no usable entry. It is stored like a setting, so that
@@ -66,7 +67,7 @@ var (
 		disableCron, enableCron, timezone, disabledDates, scheduleError, overrideState, overrideUntil, decommission,
 		drainFirst, batchSize, forceDrainAfter, surge, cooldown, cooldownExempt, victimOrder, maintenance, diskMonitor,
 		dedicatedTo, diversity, rollout, replaceBeforeExpiry, replaceCordonedAfter, canary, canaryApproval, soak, checkHook,
-		rolloutAfter, driftWindow, consolidationWindow, warmUp,
+		rolloutAfter, driftWindow, consolidationWindow, surgeConsolidation, warmUp,
 	}
 )
 

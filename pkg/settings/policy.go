@@ -43,6 +43,8 @@ type Policy struct {
 	ForceDrainAfter *time.Duration
 	// Surge makes a decommission or a rollout start each pod's replacement before it evicts the pod.
 	Surge bool
+	// SurgeConsolidation has a run with surge carry out Karpenter's consolidation of busy nodes.
+	SurgeConsolidation bool
 	// DiskMonitor has nodes replaced that stay under disk pressure.
 	DiskMonitor bool
 	// Cooldown is the quiet time between voluntary batches.
@@ -71,6 +73,8 @@ type Policy struct {
 	BadBatchSize bool
 	// BadSurge is set while surge is invalid.
 	BadSurge bool
+	// BadSurgeConsolidation is set while surge-consolidation is invalid.
+	BadSurgeConsolidation bool
 	// Stored is set while the ConfigMap is unreadable, so that the cluster's values are those of the PoolState.
 	Stored bool
 
@@ -117,7 +121,7 @@ func (p *Policy) Location() *time.Location {
 
 // WarningsFor returns the Warnings, and those that depend on the pool's spec, which a Policy outlives.
 func (p *Policy) WarningsFor(pool *karpv1.NodePool) []Problem {
-	return slices.Concat(p.placementWarnings(pool), p.rolloutWarnings(pool), p.Warnings)
+	return slices.Concat(p.placementWarnings(pool), p.rolloutWarnings(pool), p.surgeWarnings(pool), p.Warnings)
 }
 
 // ProblemsFor returns the Problems, and those that depend on the pool's spec or on other pools. others holds the policy

@@ -147,6 +147,8 @@ func (p *Policy) distrust(s *setting) {
 		p.BadBatchSize = true
 	case surge:
 		p.BadSurge = true
+	case surgeConsolidation:
+		p.BadSurgeConsolidation = true
 	case cooldown, cooldownExempt:
 		p.BadCooldown = true
 	case victimOrder:

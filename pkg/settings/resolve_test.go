@@ -221,6 +221,7 @@ var samples = map[*setting][]string{
 	rolloutAfter:         {"staging, ci", "staging-*"},
 	driftWindow:          {"mon-fri 9:00 - 17:00", "Sat, Sun", "soon"},
 	consolidationWindow:  {"22:00-06:00", "25:00-26:00"},
+	surgeConsolidation:   {"true", "false", "ture"},
 	warmUp:               {"15m", "off", "15h"},
 }
 

@@ -145,7 +145,8 @@ func TestFeaturesGrantOnlyTheirOwnRights(t *testing.T) {
 		"+ClusterRole/karpenter-cleanup may list apps/replicasets []",
 	))
 	g.Expect(diff(with(`{surge: {enabled: true}}`), with(`{surge-by-default: "Yes"}`))).To(HaveEach(ContainSubstring(settings.ConfigMapName)))
-	g.Expect(diff(plain, with(`{surgeByDefault: "false"}`))).To(HaveEach(ContainSubstring(settings.ConfigMapName)))
+	g.Expect(diff(with(`{surge: {enabled: true}}`), with(`{surge-consolidation: true}`))).To(HaveEach(ContainSubstring(settings.ConfigMapName)))
+	g.Expect(diff(plain, with(`{surgeByDefault: "false", surgeConsolidation: "false"}`))).To(HaveEach(ContainSubstring(settings.ConfigMapName)))
 	hooks := diff(plain, with(`{hooks: {namespace: jobs}}`))
 	g.Expect(hooks).To(ContainElement(HaveSuffix(`.env[HOOKS_NAMESPACE].value="jobs"`)))
 	var granted []string

@@ -27,9 +27,11 @@ to that repository and tag: an image built elsewhere has another. */}}
 {{ if has (toString . | trim | lower) (list "true" "yes" "on" "1") }}true{{ end }}
 {{- end }}
 
-{{/* Without the right to patch pods, surgeByDefault would hold every rollout and decommission. */}}
+{{/* Without the right to patch pods, surgeByDefault would hold every rollout and decommission, and
+surgeConsolidation every consolidation of busy nodes. */}}
 {{- define "ebbtide.surge" -}}
-{{ or (include "ebbtide.on" ((.Values.ebbtide).surge).enabled) (include "ebbtide.on" (include "ebbtide.settings" . | fromYaml).surgeByDefault) }}
+{{- $settings := include "ebbtide.settings" . | fromYaml -}}
+{{ or (include "ebbtide.on" ((.Values.ebbtide).surge).enabled) (include "ebbtide.on" $settings.surgeByDefault) (include "ebbtide.on" $settings.surgeConsolidation) }}
 {{- end }}
 
 {{- define "ebbtide.terminate" -}}
@@ -66,7 +68,8 @@ to that repository and tag: an image built elsewhere has another. */}}
 {{- $chartKeys := list "image" "surge" "hooks" "takeover" "placement" "rbac" "upstreamCRDs" "alerts" "dashboard" }}
 {{- $settingKeys := list "timezone" "victimOrder" "disruptionCooldown" "enableNodePoolDecommission" "maintenanceEnabled"
   "enableDiskMonitor" "enableDiversityInstanceType" "awsSpotAllocationStrategy" "schedules" "surgeByDefault" "rollout"
-  "replaceBeforeExpiry" "replaceCordonedAfter" "canary" "canaryApproval" "soak" "checkHook" "driftWindow" "consolidationWindow" "warmUp" }}
+  "replaceBeforeExpiry" "replaceCordonedAfter" "canary" "canaryApproval" "soak" "checkHook" "driftWindow" "consolidationWindow"
+  "surgeConsolidation" "warmUp" }}
 {{- $spellings := dict }}
 {{- range $settingKeys }}
   {{- $_ := set $spellings (lower .) . }}

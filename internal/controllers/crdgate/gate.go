@@ -24,7 +24,7 @@ const (
 	pollInterval = 2 * time.Second
 	// remindAfter is how often an unchanged fault is logged and published again.
 	remindAfter = 5 * time.Minute
-	consequence = "Until then nodes still launch, but no NodeRetirement, disable or decommission makes progress, and no PoolState is updated"
+	consequence = "Until then nodes still launch, but no NodeRetirement, disable, decommission or consolidation with surge makes progress, and no PoolState is updated"
 )
 
 // Gate registers controllers once the API server serves Ebbtide's kinds with every field of this release.

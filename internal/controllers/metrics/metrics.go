@@ -72,7 +72,8 @@ func (e *Exporter) Register(_ context.Context, m manager.Manager) error {
 
 // reasons are the values of the label that says who started a run.
 var reasons = []string{
-	string(v1alpha1.OriginDisable), string(v1alpha1.OriginDecommission), string(v1alpha1.OriginRollout), "policy", "disk_pressure", "manual",
+	string(v1alpha1.OriginDisable), string(v1alpha1.OriginDecommission), string(v1alpha1.OriginRollout), "policy", "disk_pressure",
+	"consolidation", "manual",
 }
 
 var outcomes = []v1alpha1.RetirementPhase{
@@ -87,6 +88,8 @@ func reasonOf(run *v1alpha1.NodeRetirement) string {
 		return "policy"
 	case run.Labels[v1alpha1.DiskMonitorLabel] != "":
 		return "disk_pressure"
+	case run.Consolidates():
+		return "consolidation"
 	default:
 		return "manual"
 	}

@@ -94,3 +94,16 @@ func TestDueNodesPausesAndHalts(t *testing.T) {
 		`ebbtide_run_halts_total{nodepool="idle",reason="rollout"} 0`,
 	))
 }
+
+func TestAConsolidationHasItsOwnReasonAndMayLapse(t *testing.T) {
+	g, now := NewWithT(t), time.Unix(1800000000, 0)
+	ended := func(name string, phase v1alpha1.RetirementPhase) *v1alpha1.NodeRetirement {
+		return &v1alpha1.NodeRetirement{
+			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{v1alpha1.ConsolidationLabel: "single"}},
+			Status:     v1alpha1.NodeRetirementStatus{Phase: phase, FinishedAt: &metav1.Time{Time: now}},
+		}
+	}
+	kube := fake.NewClientBuilder().WithObjects(ended("lapsed", v1alpha1.RetirementCancelled), ended("stuck", v1alpha1.RetirementIncomplete)).Build()
+	g.Expect(exported(t, NewExporter(kube, clocktesting.NewFakeClock(now)), "ebbtide_run_last_failure_age_seconds")).To(ConsistOf(
+		`ebbtide_run_last_failure_age_seconds{nodepool="",outcome="Incomplete",reason="consolidation"} 0`))
+}

@@ -26,6 +26,7 @@ import (
 
 	"github.com/ebbtide-k8s/ebbtide/internal/controllers/livesettings"
 	"github.com/ebbtide-k8s/ebbtide/internal/controllers/poolrun"
+	"github.com/ebbtide-k8s/ebbtide/internal/kube/access"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fetch"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fresh"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/requeue"
@@ -53,6 +54,8 @@ type Controller struct {
 	// Changes and Progress are separate sources of events. client-go rations the events of one source on one object,
 	// and a long run's progress must not use up the ration of the phase changes.
 	Changes, Progress events.Recorder
+
+	podPatch access.PodPatch
 
 	mu sync.Mutex
 	// sizes holds how many nodes each pool had when it was last seen.
@@ -161,7 +164,7 @@ func (c *Controller) update(ctx context.Context, pool *karpv1.NodePool, state *v
 		c.Changes.Publish(changes(pool, stored.Status, state.Status, o)...)
 		c.Progress.Publish(progress(pool, stored.Status, state.Status, o.run)...)
 	}
-	return requeue.At(c.Clock, o.outlook.NextChange, recheck, o.pauses.NextChange(o.now), o.nextDue), nil
+	return requeue.At(c.Clock, o.outlook.NextChange, recheck, o.pauses.NextChange(o.now), o.nextDue, o.nextReview), nil
 }
 
 func (c *Controller) observe(ctx context.Context, pool *karpv1.NodePool) (observation, error) {
@@ -185,6 +188,9 @@ func (c *Controller) observe(ctx context.Context, pool *karpv1.NodePool) (observ
 	slices.Sort(o.orphans)
 	o.warnings = policy.WarningsFor(pool)
 	if err := c.observeRollout(ctx, pool, &o); err != nil {
+		return observation{}, err
+	}
+	if err := c.observeSurgeRight(ctx, &o); err != nil {
 		return observation{}, err
 	}
 	runs, err := poolrun.List(ctx, c.Client, pool, cmp.Or(pools.OriginFor(o.verdict), v1alpha1.OriginRollout))
@@ -213,5 +219,23 @@ func (c *Controller) observeRollout(ctx context.Context, pool *karpv1.NodePool, 
 	nodes, err := fetch.Subjects(ctx, c.Client, pool.Name)
 	counts, next := due.For(pool, o.policy.Rollout).Count(nodes, c.StockClock.Now())
 	o.due, o.nextDue = counts, requeue.OnClock(c.Clock, c.StockClock, next)
+	return err
+}
+
+// rightsInterval is how often the right to patch pods is checked, since a change of it sends no event.
+const rightsInterval = time.Minute
+
+// observeSurgeRight reports a surge-consolidation that cannot work. No run is started for it that could say so.
+func (c *Controller) observeSurgeRight(ctx context.Context, o *observation) error {
+	if !o.policy.SurgeConsolidation {
+		return nil
+	}
+	allowed, err := c.podPatch.Allowed(ctx, c.Client.Client, o.now)
+	if o.nextReview = o.now.Add(rightsInterval); !allowed {
+		o.problems = append(o.problems, settings.Problem{
+			Key:     v1alpha1.SurgeConsolidationAnnotation,
+			Message: "no busy node is consolidated, since surge needs the right to patch pods; set the Helm value ebbtide.surge.enabled to true",
+		})
+	}
 	return err
 }

@@ -34,6 +34,8 @@ type observation struct {
 	// due is nil if no node is. nextDue is when the clock alone will make one so.
 	due     *v1alpha1.DueNodes
 	nextDue time.Time
+	// nextReview is when to ask again for a right that the pool's settings need.
+	nextReview time.Time
 	// run is the pool's own disable, decommission or rollout, if one is under way.
 	run *v1alpha1.NodeRetirement
 	// guard is the DeletionGuarded condition, for a drain-first pool.

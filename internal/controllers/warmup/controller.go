@@ -2,7 +2,6 @@
 package warmup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -130,11 +129,7 @@ func unlaunched(claim *karpv1.NodeClaim) bool {
 
 // launchError is what the cloud has said to a warm-up's launch that Karpenter is retrying, or empty.
 func launchError(claim *karpv1.NodeClaim) string {
-	launched := pools.Condition(claim, karpv1.ConditionTypeLaunched)
-	if !unlaunched(claim) || launched == nil || launched.IsTrue() || launched.Reason == "AwaitingReconciliation" {
-		return ""
-	}
-	return cmp.Or(launched.Message, launched.Reason)
+	return lo.Ternary(unlaunched(claim), pools.Problem(claim, karpv1.ConditionTypeLaunched), "")
 }
 
 // giveUp deletes NodeClaims that keep failing to launch. While there is one, Karpenter provisions for no pool.

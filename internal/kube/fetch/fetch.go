@@ -127,8 +127,8 @@ func Subjects(ctx context.Context, reader client.Reader, pool string) ([]victim.
 }
 
 // Runs returns the NodeRetirements by name. They are the cache's own. There is none while the CRD is missing.
-func Runs(ctx context.Context, reader client.Reader) (map[string]*v1alpha1.NodeRetirement, error) {
-	runs, err := All[*v1alpha1.NodeRetirement](ctx, reader, &v1alpha1.NodeRetirementList{})
+func Runs(ctx context.Context, reader client.Reader, opts ...client.ListOption) (map[string]*v1alpha1.NodeRetirement, error) {
+	runs, err := All[*v1alpha1.NodeRetirement](ctx, reader, &v1alpha1.NodeRetirementList{}, opts...)
 	if err != nil && !meta.IsNoMatchError(err) {
 		return nil, err
 	}

@@ -1,6 +1,8 @@
 package pools
 
 import (
+	"cmp"
+
 	"github.com/awslabs/operatorpkg/status"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 )
@@ -23,9 +25,14 @@ func Is(claim *karpv1.NodeClaim, conditionType string) bool {
 
 // StartupProblem says what keeps a NodeClaim that has a Node from initializing, such as a startup taint, or is empty.
 func StartupProblem(claim *karpv1.NodeClaim) string {
-	initialized := Condition(claim, karpv1.ConditionTypeInitialized)
-	if initialized == nil || initialized.IsTrue() || initialized.Reason == "AwaitingReconciliation" {
+	return Problem(claim, karpv1.ConditionTypeInitialized)
+}
+
+// Problem says why one of a NodeClaim's conditions is not true. It is empty if it is, or if Karpenter has yet to look.
+func Problem(claim *karpv1.NodeClaim, conditionType string) string {
+	condition := Condition(claim, conditionType)
+	if condition == nil || condition.IsTrue() || condition.Reason == "AwaitingReconciliation" {
 		return ""
 	}
-	return initialized.Message
+	return cmp.Or(condition.Message, condition.Reason)
 }

@@ -17,11 +17,11 @@ import (
 const runLifetime = 30 * 24 * time.Hour
 
 // PoolOf names the pool to whose record a run's change of cost belongs. It is empty for a run that does not count: one
-// that is unfinished, a pool's own, or whose change is nil or unknown.
+// that is unfinished, a pool's own, one whose saving Karpenter would have made too, or whose change is nil or unknown.
 func PoolOf(run *v1alpha1.NodeRetirement) string {
 	status, cost := &run.Status, lo.FromPtr(run.Status.Cost)
-	if run.Spec.DryRun || run.Spec.Mode != v1alpha1.ModeReplace || run.Origin() != "" || status.FinishedAt == nil || status.Counts.Gone == 0 ||
-		cost.After == "" || cost.After == cost.Before || cost.Unpriced > 0 {
+	if run.Spec.DryRun || run.Spec.Mode != v1alpha1.ModeReplace || run.Origin() != "" || run.Consolidates() ||
+		status.FinishedAt == nil || status.Counts.Gone == 0 || cost.After == "" || cost.After == cost.Before || cost.Unpriced > 0 {
 		return ""
 	}
 	if run.Spec.Scope.NodePoolName != "" {

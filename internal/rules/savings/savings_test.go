@@ -265,6 +265,8 @@ func TestWhichPoolARunCountsFor(t *testing.T) {
 		"a dry run":            {func(r *run) { r.Spec.DryRun = true }, ""},
 		"a removal":            {func(r *run) { r.Spec.Mode = v1alpha1.ModeRemove }, ""},
 		"a decommission":       {func(r *run) { r.Labels = map[string]string{v1alpha1.OriginLabel: "decommission"} }, ""},
+		"a consolidation":      {func(r *run) { r.Labels = map[string]string{v1alpha1.ConsolidationLabel: "single"} }, ""},
+		"an optimization":      {func(r *run) { r.Spec.Optimize = true }, "dev-eu"},
 		"an unknown price":     {func(r *run) { r.Status.Cost.Unpriced = 1 }, ""},
 		"no change":            {func(r *run) { r.Status.Cost.After = r.Status.Cost.Before }, ""},
 		"unfinished":           {func(r *run) { r.Status.FinishedAt = nil }, ""},

@@ -91,6 +91,9 @@ const (
 	ConsolidationLabel = Group + "/consolidation"
 	// LaunchesAnnotation holds, as JSON, the list of each PlannedLaunch that Karpenter chose for such a run.
 	LaunchesAnnotation = Group + "/launches"
+	// NodePoolsAnnotation lists, with commas, the pools from and to which such a run moves pods. An empty name stands for
+	// the nodes that have no pool.
+	NodePoolsAnnotation = Group + "/nodepools"
 	// DestinationAnnotation holds the ID of the Destination as which this NodeClaim was launched.
 	DestinationAnnotation = Group + "/destination"
 	// RequestLabel holds a digest of the command with which the kubectl plugin created this NodeRetirement.
