@@ -124,8 +124,9 @@ type Eviction struct {
 type Deletion struct {
 	Op
 	Target Object
-	// Drift is set if the node leaves in place of Karpenter's drift.
-	Drift *DriftDecision
+	// Reason is set if the node leaves in place of one of Karpenter's own disruptions, and Drift if that is drift.
+	Reason karpv1.DisruptionReason
+	Drift  *DriftDecision
 	// Then, if set, follows at once.
 	Then *Patch
 	// Events are published if it succeeds.
@@ -142,8 +143,8 @@ type DriftDecision struct {
 type Launching struct {
 	Op
 	Questions []Question
-	// Drift is true if they replace nodes that leave in place of Karpenter's drift.
-	Drift bool
+	// Reason is set if they replace nodes that leave in place of one of Karpenter's own disruptions.
+	Reason karpv1.DisruptionReason
 }
 
 // Reservation records nodes in their pool's batch, from which its cooldown follows.

@@ -130,9 +130,9 @@ func (p *planner) bootOverdue() bool {
 
 func (p *planner) awaitBoot(names []string) {
 	p.enter(v1alpha1.BatchLaunching)
-	if slices.ContainsFunc(p.those((*node).waitingMember), p.rollsOutDrift) {
+	if reason := p.stockReason(p.those((*node).waitingMember)...); reason != "" {
 		for _, claim := range p.staying(names) {
-			p.result.Events = append(p.result.Events, disruptionevents.Launching(claim, string(karpv1.DisruptionReasonDrifted)), disruptionevents.WaitingOnReadiness(claim))
+			p.result.Events = append(p.result.Events, disruptionevents.Launching(claim, string(reason)), disruptionevents.WaitingOnReadiness(claim))
 		}
 	}
 	names = slices.Sorted(slices.Values(names))
@@ -155,7 +155,7 @@ func (p *planner) launch(nodes int, questions ...Question) {
 	batch := p.status.Batch
 	batch.Stage, batch.StageStartedAt = v1alpha1.BatchLaunching, p.timestamp()
 	batch.Launches++
-	p.act(Launching{Op{Verb: Launch, Object: text.Count(nodes, "replacement")}, questions, slices.ContainsFunc(p.those((*node).waitingMember), p.rollsOutDrift)})
+	p.act(Launching{Op{Verb: Launch, Object: text.Count(nodes, "replacement")}, questions, p.stockReason(p.those((*node).waitingMember)...)})
 	p.wait = wait{v1alpha1.RetirementLaunching, "launching " + text.Count(nodes, "replacement")}
 }
 

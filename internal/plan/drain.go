@@ -150,12 +150,12 @@ func (p *planner) delete(n *node) {
 	if p.forced(n) {
 		force = p.force(n)
 	}
-	var drift *DriftDecision
-	if p.rollsOutDrift(n) && n.node != nil {
-		drift = &DriftDecision{Replaced: len(p.replacements) > 0}
-		chosen = append(chosen, disruptionevents.Terminating(n.node, n.claim, string(karpv1.DisruptionReasonDrifted))...)
+	reason := lo.Ternary(n.node == nil, "", p.stockReason(n))
+	if reason != "" {
+		chosen = append(chosen, disruptionevents.Terminating(n.node, n.claim, string(reason))...)
 	}
-	var action Action = Deletion{Op: Op{Delete, n.id(), describe(n.claim)}, Target: n.claim, Drift: drift, Then: force, Events: chosen}
+	drift := lo.Ternary(reason == karpv1.DisruptionReasonDrifted, &DriftDecision{Replaced: len(p.replacements) > 0}, nil)
+	var action Action = Deletion{Op: Op{Delete, n.id(), describe(n.claim)}, Target: n.claim, Reason: reason, Drift: drift, Then: force, Events: chosen}
 	if n.unmanaged() {
 		handOff := n.annotate(Delete, v1alpha1.TakenAnnotation, string(p.policy.spec.UnmanagedNodes))
 		if handOff.Events = chosen; force != nil {

@@ -117,7 +117,7 @@ func (p *planner) bootAhead() {
 	}
 	p.status.Batch.Replacements = namesOf(p.replacements)
 	p.status.NextBatch = &v1alpha1.NextBatch{NodeClaims: ids(nodes)}
-	p.act(Launching{Op: Op{Launch, nextBatchSubject, text.Count(launches, "replacement") + " for the next batch"}, Questions: questions, Drift: slices.ContainsFunc(nodes, p.rollsOutDrift)})
+	p.act(Launching{Op: Op{Launch, nextBatchSubject, text.Count(launches, "replacement") + " for the next batch"}, Questions: questions, Reason: p.stockReason(nodes...)})
 }
 
 // nextBatchSubject keeps the outcome of its launch from being taken for the open batch's.

@@ -96,7 +96,15 @@ func (v *view) lastDriftedAt() time.Time {
 	return lo.Latest(lo.Map(v.those((*node).waiting), func(n *node, _ int) time.Time { return due.DriftedAt(n.claim) })...)
 }
 
-// rollsOutDrift reports whether the node leaves in place of Karpenter's drift, whose metrics and events then count it.
-func (v *view) rollsOutDrift(n *node) bool {
-	return v.policy.rollsOut && v.dueRule().Drifted(n.claim)
+// stockReason is that of Karpenter's own disruption in whose place the nodes leave, if any. Its metrics and events then
+// count them.
+func (v *view) stockReason(nodes ...*node) karpv1.DisruptionReason {
+	switch {
+	case v.run.Consolidates():
+		return karpv1.DisruptionReasonUnderutilized
+	case v.policy.rollsOut && slices.ContainsFunc(nodes, func(n *node) bool { return v.dueRule().Drifted(n.claim) }):
+		return karpv1.DisruptionReasonDrifted
+	default:
+		return ""
+	}
 }

@@ -1,9 +1,11 @@
 package retirement
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
@@ -77,7 +79,7 @@ func (c *Controller) delete(ctx context.Context, a plan.Deletion) error {
 	c.announce(ctx, a.Op, a.Events)
 	if a.Verb == plan.Delete {
 		metrics.NodeClaimsDisruptedTotal.Inc(map[string]string{
-			metrics.ReasonLabel:       reasonLabel(a.Drift != nil),
+			metrics.ReasonLabel:       reasonLabel(a.Reason),
 			metrics.NodePoolLabel:     a.Target.GetLabels()[karpv1.NodePoolLabelKey],
 			metrics.CapacityTypeLabel: a.Target.GetLabels()[karpv1.CapacityTypeLabelKey],
 		})
@@ -114,8 +116,10 @@ func (c *Controller) launchNodes(ctx context.Context, run string, a plan.Launchi
 	if len(claims) == 0 {
 		return nil, errors.New("the NodePool has no room under its limits.nodes")
 	}
-	return c.deps.Simulator.Launch(ctx, run, reasonLabel(a.Drift), claims)
+	return c.deps.Simulator.Launch(ctx, run, reasonLabel(a.Reason), claims)
 }
 
 // reasonLabel is what Karpenter's metrics call a run's launches and deletions.
-func reasonLabel(drifted bool) string { return lo.Ternary(drifted, drift.Reason, "retirement") }
+func reasonLabel(reason karpv1.DisruptionReason) string {
+	return cmp.Or(strings.ToLower(string(reason)), "retirement")
+}

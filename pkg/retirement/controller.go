@@ -37,6 +37,7 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/internal/controllers/livesettings"
 	"github.com/ebbtide-k8s/ebbtide/internal/controllers/pacing"
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/simulation"
+	"github.com/ebbtide-k8s/ebbtide/internal/kube/access"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fetch"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fresh"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/requeue"
@@ -92,11 +93,11 @@ type Controller struct {
 	// pods is the cache's own store.
 	pods toolscache.Store
 	// busy counts the reconciles in progress, for which dry runs wait.
-	busy atomic.Int32
+	busy     atomic.Int32
+	podPatch access.PodPatch
 
-	mu       sync.Mutex
-	tracked  map[string]*tracked
-	podPatch review
+	mu      sync.Mutex
+	tracked map[string]*tracked
 }
 
 // tracked is what this process holds for one run.

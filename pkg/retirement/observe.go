@@ -5,11 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/samber/lo"
 	appsv1 "k8s.io/api/apps/v1"
-	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -23,15 +21,6 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/internal/plan"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
-
-// reviewInterval is how long an answer about the right to patch pods stands.
-const reviewInterval = 10 * time.Second
-
-// review is the API server's latest word on whether the controller may patch pods.
-type review struct {
-	allowed bool
-	at      time.Time
-}
 
 // observe reads the cluster from the cache. For a run that has ended and left no mark it reads next to nothing.
 func (c *Controller) observe(ctx context.Context, name string, run *v1alpha1.NodeRetirement, memory plan.Memory) (plan.Snapshot, error) {
@@ -153,28 +142,9 @@ func (c *Controller) observeEquipment(ctx context.Context, s *plan.Snapshot) (er
 		return err
 	}
 	if s.Run.Spec.Surge || (pooled && owner.Policy.Surge) {
-		allowed, err := c.mayPatchPods(ctx, s.Now)
+		allowed, err := c.podPatch.Allowed(ctx, c.deps.Client.Client, s.Now)
 		s.SurgeDenied = !allowed
 		return err
 	}
 	return nil
-}
-
-func (c *Controller) mayPatchPods(ctx context.Context, now time.Time) (bool, error) {
-	c.mu.Lock()
-	latest := c.podPatch
-	c.mu.Unlock()
-	if now.Sub(latest.at).Abs() < reviewInterval {
-		return latest.allowed, nil
-	}
-	question := &authorizationv1.SelfSubjectAccessReview{Spec: authorizationv1.SelfSubjectAccessReviewSpec{
-		ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "patch", Resource: "pods"},
-	}}
-	if err := c.deps.Client.Client.Create(ctx, question); err != nil {
-		return false, fmt.Errorf("asking for the right to patch pods, %w", err)
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.podPatch = review{allowed: question.Status.Allowed, at: now}
-	return question.Status.Allowed, nil
 }

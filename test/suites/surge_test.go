@@ -176,5 +176,7 @@ var _ = Describe("A surge", func() {
 		updatePool("prod", decommissioned)
 		eventuallySays("prod", "ebbtide.surge.enabled")
 		Expect(cordonedNodes()).To(BeEmpty())
+		create(nodePool("consolidated", surgingConsolidation, overridden("held")))
+		eventuallySays("consolidated", v1alpha1.SurgeConsolidationAnnotation, "ebbtide.surge.enabled")
 	})
 })

@@ -7,13 +7,13 @@ import (
 	"sigs.k8s.io/karpenter/pkg/metrics"
 )
 
-// Reason is the value of the label that Karpenter's series give drift.
-const Reason = "drifted"
+// reason is the value of the label that Karpenter's series give drift.
+const reason = "drifted"
 
 // CountDecision counts one node as Karpenter counts one of its drift commands, each of which removes one.
 func CountDecision(pool string, replaced bool) {
 	decision := lo.Ternary(replaced, disruption.ReplaceDecision, disruption.DeleteDecision)
-	labels := map[string]string{"decision": string(decision), metrics.ReasonLabel: Reason, disruption.ConsolidationTypeLabel: ""}
+	labels := map[string]string{"decision": string(decision), metrics.ReasonLabel: reason, disruption.ConsolidationTypeLabel: ""}
 	disruption.DecisionsPerformedTotal.Inc(labels)
 	disruption.NodepoolDecisionsPerformed.Inc(lo.Assign(labels, map[string]string{metrics.NodePoolLabel: pool}))
 }
