@@ -164,7 +164,7 @@ func (v *view) unchecked(pod *corev1.Pod) bool {
 func (v *view) shortfall(kind problemKind, w v1alpha1.Workload, before int32) []problem {
 	pods := v.podsOfOwner(w.UID)
 	available := int32(lo.CountBy(pods, v.available))
-	if available >= before || workload.Unchecked(v.Owners[w.UID]) || slices.ContainsFunc(pods, v.unchecked) {
+	if available >= before || workload.Unchecked(v.Owners[w.UID]) || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return workload.Unchecked(pod) }) {
 		return nil
 	}
 	wanted := min(before, v.wanted(kind, w, pods))

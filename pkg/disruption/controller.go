@@ -4,6 +4,7 @@ package disruption
 
 import (
 	"context"
+	"time"
 
 	"github.com/awslabs/operatorpkg/reconciler"
 	"github.com/awslabs/operatorpkg/singleton"
@@ -46,6 +47,8 @@ type Controller struct {
 	wrapper *methodWrapper
 	// fallback merges nodes regardless of order, once no node can go in victim order.
 	fallback *stock.Controller
+	// completedAt is when the loop last got through all its methods.
+	completedAt time.Time
 }
 
 // NewController returns the Controller that stands in for Karpenter's disruption controller.
@@ -82,9 +85,15 @@ func (c *Controller) Reconcile(ctx context.Context) (reconciler.Result, error) {
 	if err != nil {
 		return reconciler.Result{}, err
 	}
+	if w.StockClock.Since(c.completedAt) < found.idleTime() {
+		return reconciler.Result{RequeueAfter: conditionsPoll}, nil
+	}
 	result, err := w.loop(withoutIdle(w.methods, found)...).Reconcile(ctx)
 	if err == nil && !w.commanded && w.singlesExhausted {
 		result, err = c.fallback.Reconcile(ctx)
+	}
+	if err == nil && result.RequeueAfter >= conditionsPoll {
+		c.completedAt = w.StockClock.Now()
 	}
 	if reachedEnd := err == nil && !w.commanded && result.RequeueAfter > 0; reachedEnd && w.roundRobin.endReconcile() {
 		result.RequeueAfter = singleton.RequeueImmediately

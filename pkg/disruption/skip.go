@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -19,16 +20,45 @@ import (
 // only NodeClaims that have a certain condition, so one look at the conditions says which can be skipped.
 
 // conditions says which of those conditions any NodeClaim has.
-type conditions struct{ consolidatable, drifted, staticDrifted bool }
+type conditions struct {
+	consolidatable, drifted, staticDrifted bool
+	// driftedForKarpenter is true if one of the drifted is in a pool that has no rollout.
+	driftedForKarpenter bool
+	nodes               int
+}
+
+const (
+	// With no node to disrupt, the loop runs only for its metrics and events, once in this time for each node.
+	idleTimePerNode = 50 * time.Millisecond
+	maxIdleTime     = time.Minute
+	// conditionsPoll is how often the conditions are read meanwhile, which is as often as Karpenter's loop runs.
+	conditionsPoll = 10 * time.Second
+)
+
+// idleTime is how long the loop may rest after it has run, for as long as the conditions stay as they are.
+func (c conditions) idleTime() time.Duration {
+	if c.consolidatable || c.driftedForKarpenter {
+		return 0
+	}
+	return min(time.Duration(c.nodes)*idleTimePerNode, maxIdleTime)
+}
 
 func (w *methodWrapper) readConditions(ctx context.Context) (found conditions, err error) {
 	nodePools, err := fetch.All[*karpv1.NodePool](ctx, w.Client, &karpv1.NodePoolList{})
 	static := sets.New(lo.FilterMap(nodePools, func(pool *karpv1.NodePool, _ int) (string, bool) { return pool.Name, pool.Spec.Replicas != nil })...)
+	rollsOut := sets.New[string]()
+	for _, pool := range nodePools {
+		if policy, err := w.Settings.Policy(ctx, pool); err == nil && policy.Rollout.Drift {
+			rollsOut.Insert(pool.Name)
+		}
+	}
 	for node := range w.Cluster.Nodes() {
+		found.nodes++
 		if claim := node.NodeClaim; claim != nil {
 			drifted := pools.Is(claim, karpv1.ConditionTypeDrifted)
 			found.consolidatable = found.consolidatable || pools.Is(claim, karpv1.ConditionTypeConsolidatable)
 			found.drifted = found.drifted || drifted
+			found.driftedForKarpenter = found.driftedForKarpenter || (drifted && !rollsOut.Has(pools.NameOf(claim)))
 			found.staticDrifted = found.staticDrifted || (drifted && static.Has(pools.NameOf(claim)))
 		}
 	}

@@ -57,6 +57,11 @@ func New(cloud string, opts ...Option) (context.Context, *Operator, error) {
 	if err := addHeartbeat(ctx, core); err != nil {
 		return nil, nil, fmt.Errorf("adding the heartbeat, %w", err)
 	}
+	if pacesGC(ctx) {
+		if err := core.Add(gcPacer{core.GetClient()}); err != nil {
+			return nil, nil, fmt.Errorf("adding the pacer of garbage collection, %w", err)
+		}
+	}
 	return ctx, o, nil
 }
 

@@ -45,10 +45,10 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
-// restFactor is how many times as long as it took to observe a run the executor then leaves it alone, within
+// restFactor is how many times as long as it took to observe and plan a run the executor then leaves it alone, within
 // plan.IdlePoll. Every change to one node prompts a look at all, which would otherwise make a run's cost grow with its
 // size squared.
-const restFactor = 40
+const restFactor = 30
 
 // workers is how many runs are planned at once.
 const workers = 8
@@ -192,7 +192,7 @@ func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	case d.RequeueAfter == 0 || d.RequeueAfter > plan.IdlePoll:
 		c.forget(req.Name)
 	default:
-		t.restUntil, t.orders = c.deps.StockClock.Now().Add(min(restFactor*r.observing, plan.IdlePoll)), orders
+		t.restUntil, t.orders = c.deps.StockClock.Now().Add(min(restFactor*r.looking, plan.IdlePoll)), orders
 	}
 	return reconcile.Result{RequeueAfter: d.RequeueAfter}, nil
 }

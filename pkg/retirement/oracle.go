@@ -39,6 +39,8 @@ type oracle struct {
 	premises simulation.Premises
 	// launches holds, by question, what its answer calls for.
 	launches map[string][]*pscheduling.NodeClaim
+	// took is the time spent in simulations.
+	took time.Duration
 }
 
 func (c *Controller) newOracle(ctx context.Context) *oracle {
@@ -53,7 +55,7 @@ func (o *oracle) Simulate(q plan.Question) plan.Answer {
 	began := o.deps.StockClock.Now()
 	found, err := o.simulate(q)
 	answer := plan.Answer{Took: o.deps.StockClock.Since(began), TimedOut: errors.Is(err, simulation.ErrTooLarge)}
-	if err != nil {
+	if o.took += answer.Took; err != nil {
 		if answer.Unknown = text.Clip(err.Error(), 400); !answer.TimedOut && o.ctx.Err() == nil {
 			log.FromContext(o.ctx).Error(err, "failed simulating")
 		}

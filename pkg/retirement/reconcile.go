@@ -21,9 +21,9 @@ type reconciliation struct {
 	name         string
 	tracked      *tracked
 	oracle       *oracle
-	// observing is how long the latest look at the cluster took.
-	observing time.Duration
-	outcomes  []plan.Outcome
+	// looking is how long the latest look at the cluster took, with its plan and without its simulations.
+	looking  time.Duration
+	outcomes []plan.Outcome
 	// yielded is true if some actions were left for the next reconcile.
 	yielded bool
 }
@@ -60,8 +60,9 @@ func (r *reconciliation) decideBy(planner func(*plan.Snapshot) plan.Result) (d d
 	if d.snapshot, err = r.observe(r.ctx, r.name, run, r.tracked.memory); err != nil {
 		return d, err
 	}
-	r.observing = r.deps.StockClock.Since(began)
+	answering := r.oracle.took
 	d.Result = planner(&d.snapshot)
+	r.looking = r.deps.StockClock.Since(began) - (r.oracle.took - answering)
 	d.movesRoom = !d.KeepRoom.Equal(r.tracked.marked)
 	return d, context.Cause(r.ordered)
 }

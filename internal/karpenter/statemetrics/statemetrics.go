@@ -6,21 +6,29 @@ package statemetrics
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/awslabs/operatorpkg/controller"
 	opmetrics "github.com/awslabs/operatorpkg/metrics"
 	"github.com/awslabs/operatorpkg/status"
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	controllerruntime "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	runtimecontroller "sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	crmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	metricsnode "sigs.k8s.io/karpenter/pkg/controllers/metrics/node"
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
+
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
 // statusWorkers is how many workers Karpenter gives a status controller. A metric shows it.
@@ -77,9 +85,29 @@ func (c *onChange) Register(_ context.Context, m manager.Manager) error {
 	}
 	return controllerruntime.NewControllerManagedBy(m).
 		Named(c.name).
-		For(c.kind).
+		For(c.kind, builder.WithPredicates(predicate.Funcs{UpdateFunc: concernsStatus})).
 		WithOptions(runtimecontroller.Options{MaxConcurrentReconciles: statusWorkers}).
 		Complete(c)
+}
+
+// concernsStatus reports whether an update changes anything that a status controller reads. Ebbtide's own labels are not
+// among its series' labels.
+func concernsStatus(e event.UpdateEvent) bool {
+	labels := func(obj client.Object) map[string]string {
+		return lo.OmitByKeys(obj.GetLabels(), []string{v1alpha1.RetirementLabel, v1alpha1.ReplacementLabel})
+	}
+	before, after := e.ObjectOld, e.ObjectNew
+	if before.GetUID() != after.GetUID() || !before.GetDeletionTimestamp().Equal(after.GetDeletionTimestamp()) ||
+		!slices.Equal(before.GetFinalizers(), after.GetFinalizers()) || !maps.Equal(labels(before), labels(after)) {
+		return true
+	}
+	if node, ok := after.(*corev1.Node); ok {
+		return !slices.EqualFunc(before.(*corev1.Node).Status.Conditions, node.Status.Conditions, func(a, b corev1.NodeCondition) bool {
+			a.LastHeartbeatTime = b.LastHeartbeatTime
+			return a == b
+		})
+	}
+	return !slices.Equal(before.(*karpv1.NodeClaim).Status.Conditions, after.(*karpv1.NodeClaim).Status.Conditions)
 }
 
 func (c *onChange) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {

@@ -1,0 +1,52 @@
+package operator
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/samber/lo"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	coreoptions "sigs.k8s.io/karpenter/pkg/operator/options"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/kube/fetch"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+const (
+	// The heap may grow by this many percent between two collections: Go's default, and while a run moves nodes.
+	restingGCPercent, busyGCPercent = 100, 300
+	gcCheckInterval                 = 2 * time.Second
+)
+
+// gcPacer spends memory to save CPU while a run moves nodes. Nearly all that Karpenter allocates then is short-lived
+// copies, and collecting those at Go's default pace takes a third of the controller's CPU.
+type gcPacer struct{ cache client.Reader }
+
+// pacesGC reports whether a memory limit bounds the heap, and the user has not chosen a pace.
+func pacesGC(ctx context.Context) bool {
+	return coreoptions.FromContext(ctx).MemoryLimit > 0 && os.Getenv("GOGC") == ""
+}
+
+// Start implements manager.Runnable.
+func (g gcPacer) Start(ctx context.Context) error {
+	percent := restingGCPercent
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		runs, _ := fetch.Runs(ctx, g.cache) // With none, the default holds.
+		// Setting it stops the world.
+		if wanted := gcPercent(lo.Values(runs)); wanted != percent {
+			percent = wanted
+			debug.SetGCPercent(percent)
+		}
+	}, gcCheckInterval)
+	return nil
+}
+
+func gcPercent(runs []*v1alpha1.NodeRetirement) int {
+	moving := []v1alpha1.RetirementPhase{v1alpha1.RetirementLaunching, v1alpha1.RetirementDraining, v1alpha1.RetirementTerminating}
+	busy := lo.SomeBy(runs, func(run *v1alpha1.NodeRetirement) bool { return slices.Contains(moving, run.Status.Phase) })
+	return lo.Ternary(busy, busyGCPercent, restingGCPercent)
+}

@@ -1,0 +1,25 @@
+package operator
+
+import (
+	"testing"
+
+	. "github.com/onsi/gomega"
+	coreoptions "sigs.k8s.io/karpenter/pkg/operator/options"
+
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+func TestTheHeapGrowsOnlyWhileNodesMoveAndWithinALimit(t *testing.T) {
+	g := NewWithT(t)
+	for phase, percent := range map[v1alpha1.RetirementPhase]int{
+		v1alpha1.RetirementDraining: busyGCPercent, v1alpha1.RetirementBlocked: restingGCPercent, v1alpha1.RetirementSucceeded: restingGCPercent,
+	} {
+		g.Expect(gcPercent([]*v1alpha1.NodeRetirement{{Status: v1alpha1.NodeRetirementStatus{Phase: phase}}})).To(Equal(percent), string(phase))
+	}
+
+	paces := func(limit int64, gogc string) bool {
+		t.Setenv("GOGC", gogc)
+		return pacesGC(coreoptions.ToContext(t.Context(), &coreoptions.Options{MemoryLimit: limit}))
+	}
+	g.Expect([]bool{paces(1<<30, ""), paces(-1, ""), paces(1<<30, "100")}).To(Equal([]bool{true, false, false}))
+}
