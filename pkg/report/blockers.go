@@ -12,6 +12,7 @@ import (
 
 	"github.com/ebbtide-k8s/ebbtide/internal/plan"
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/instant"
+	"github.com/ebbtide-k8s/ebbtide/internal/rules/layout"
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/pools"
 	"github.com/ebbtide-k8s/ebbtide/internal/text"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
@@ -167,6 +168,9 @@ func (n nodeState) addKarpenters(b *blockers) {
 	n.addReasonBudgets(b, reason)
 	if !window.Open && len(n.Movers()) > 0 {
 		b.add(rankTemporary, v1alpha1.BlockerPool, n.windowRemedy(window.Name), "%s", window)
+	}
+	if reason == karpv1.DisruptionReasonUnderutilized && layout.Settled(n.Runs, n.Now).Has(n.Claim.Name) {
+		b.add(rankTemporary, v1alpha1.BlockerRun, "wait, or "+n.retire(), "an optimization has moved pods to it, which keeps it from consolidation until an hour after that run")
 	}
 	n.addIneligibility(b)
 }

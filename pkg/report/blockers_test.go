@@ -31,6 +31,10 @@ func TestObstacles(t *testing.T) {
 			m.Claim.Labels[v1alpha1.RetirementLabel], s.Runs = "run", []*v1alpha1.NodeRetirement{rolloutRun(status)}
 		}
 	}
+	optimizing := func(_ *Pool, m *Machine, s *clusterState) {
+		m.Claim.Labels[v1alpha1.RetirementLabel] = "run"
+		s.Runs = []*v1alpha1.NodeRetirement{{ObjectMeta: metav1.ObjectMeta{Name: "run"}, Spec: v1alpha1.NodeRetirementSpec{Optimize: true, Mode: v1alpha1.ModeReplace}}}
+	}
 	for name, c := range map[string]struct {
 		annotations map[string]string
 		change      func(*Pool, *Machine, *clusterState)
@@ -112,6 +116,25 @@ func TestObstacles(t *testing.T) {
 			annotations: map[string]string{"consolidation-window": "TUE 09:00-16:00"},
 			change:      func(_ *Pool, m *Machine, _ *clusterState) { m.Pods = []*corev1.Pod{{}} },
 			want:        []string{"consolidation-window is closed"}, release: "consolidation-window",
+		},
+		"a node that an optimization has filled": {
+			change: func(_ *Pool, m *Machine, s *clusterState) {
+				m.Pods, s.Runs = []*corev1.Pod{{}}, []*v1alpha1.NodeRetirement{{Status: v1alpha1.NodeRetirementStatus{
+					Phase: v1alpha1.RetirementSucceeded, FinishedAt: new(metav1.NewTime(now)), Launched: []string{m.Claim.Name}, Optimization: &v1alpha1.Optimization{},
+				}}}
+			},
+			want: []string{"an optimization has moved pods to it"},
+		},
+		"the window of an optimization": {
+			annotations: map[string]string{"consolidation-window": "TUE 09:00-16:00"}, change: optimizing,
+			want: []string{"outside the consolidation-window"}, release: "the consolidation-window does not block",
+		},
+		"the budget of an optimization": {
+			change: func(p *Pool, m *Machine, s *clusterState) {
+				optimizing(p, m, s)
+				p.Spec.Disruption.Budgets = []karpv1.Budget{{Nodes: "1"}, {Nodes: "0", Reasons: []karpv1.DisruptionReason{karpv1.DisruptionReasonUnderutilized}}}
+			},
+			want: []string{"allows 0 nodes"}, release: "raise spec.disruption.budgets[1]",
 		},
 		"no window holds an empty node": {annotations: map[string]string{"consolidation-window": "TUE 09:00-16:00"}},
 		"an approval": {

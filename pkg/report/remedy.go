@@ -40,7 +40,7 @@ func (n nodeState) gateRemedy(f plan.Finding) string {
 	case plan.GateSettings:
 		return n.guardingDrift(n.pool, "correct the setting; `kubectl ebbtide status "+n.pool.Name+"` has the fix")
 	case plan.GateWindow:
-		return n.windowRemedy("drift-window")
+		return n.windowRemedy(lo.Ternary(n.lowersCost(), "consolidation-window", "drift-window"))
 	case plan.GateRolloutAfter:
 		return "let that pool finish its rollout, or remove it from " + v1alpha1.RolloutAfterAnnotation
 	case plan.GateCanary:
@@ -99,6 +99,11 @@ func (n nodeState) origin() v1alpha1.Origin {
 	default:
 		return origin
 	}
+}
+
+// lowersCost reports whether the node's run counts as Karpenter's consolidation of busy nodes does.
+func (n nodeState) lowersCost() bool {
+	return n.run != nil && (n.run.Spec.Optimize || n.run.Consolidates())
 }
 
 // retire gives the commands that start a run for the node. A run leaves out a node that a person's run has selected.
@@ -225,7 +230,8 @@ func (s clusterState) reopenCommand(pool plan.Pool) string {
 func (n nodeState) zeroBudget() int {
 	return slices.IndexFunc(n.pool.Spec.Disruption.Budgets, func(b karpv1.Budget) bool {
 		allowed, err := b.GetAllowedDisruptions(instant.Clock(n.Now), 1)
-		applies := len(b.Reasons) == 0 || (n.origin() == v1alpha1.OriginRollout && slices.Contains(b.Reasons, karpv1.DisruptionReasonDrifted))
+		applies := len(b.Reasons) == 0 || (n.origin() == v1alpha1.OriginRollout && slices.Contains(b.Reasons, karpv1.DisruptionReasonDrifted)) ||
+			(n.lowersCost() && slices.Contains(b.Reasons, karpv1.DisruptionReasonUnderutilized))
 		return err != nil || (applies && allowed == 0)
 	})
 }
@@ -240,7 +246,9 @@ func (n nodeState) budgetRemedy() string {
 		return n.guardingDrift(n.pool, "correct the schedule of "+path+", which Karpenter cannot read")
 	}
 	remedy := "raise " + path
-	if n.unguardedDrift(n.pool) > 0 {
+	if n.lowersCost() { // A budget for Karpenter's reasons would block this run too.
+		remedy = n.guardingDrift(n.pool, remedy)
+	} else if n.unguardedDrift(n.pool) > 0 {
 		remedy = "give " + path + " `reasons: [Drifted, Empty, Underutilized]`, so that it blocks only Karpenter's own disruption"
 		remedy += lo.Ternary(n.run == nil, ", then "+n.retire(), "")
 	}

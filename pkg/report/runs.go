@@ -40,15 +40,24 @@ type Run struct {
 	Replacing []string `json:"replacing,omitempty"`
 	// CreatedBy is the field manager that created it, if the API has a record.
 	CreatedBy string `json:"createdBy,omitempty"`
+	// Optimization has the prices of a run with optimize, without its lists.
+	Optimization *v1alpha1.Optimization `json:"optimization,omitempty"`
+	// Consolidation is the type of Karpenter's consolidation that the run carries out, if it does.
+	Consolidation string `json:"consolidation,omitempty"`
 }
 
 func summarize(run *v1alpha1.NodeRetirement) Run {
+	optimization := run.Status.Optimization.DeepCopy()
+	if optimization != nil {
+		optimization.InstanceTypes, optimization.Receivers = nil, nil
+	}
 	return Run{
 		Name: run.Name, Pools: poolsOf(run), Origin: run.Origin(), Policy: run.Labels[v1alpha1.PolicyLabel], DryRun: run.Spec.DryRun,
 		Phase: cmp.Or(run.Status.Phase, v1alpha1.RetirementPending), Message: run.Status.Message, Counts: run.Status.Counts,
 		Cost: run.Status.Cost, CreatedAt: run.CreationTimestamp.UTC(), FinishedAt: run.Status.FinishedAt,
 		WaitingUntil: run.Status.WaitingUntil, Canary: run.Status.Canary, Halted: run.Halted(), AwaitsApproval: run.AwaitsApproval(),
 		Replacing: lo.FromPtr(run.Status.Health).Replacing, CreatedBy: authorOf(run, "f:spec", "f:scope").Manager,
+		Optimization: optimization, Consolidation: run.Labels[v1alpha1.ConsolidationLabel],
 	}
 }
 

@@ -219,6 +219,19 @@ var _ = Describe("The kubectl plugin", func() {
 		Expect(lint(requiring(karpv1.CapacityTypeLabelKey, karpv1.CapacityTypeSpot))).To(whole)
 	})
 
+	It("names the finalizer that holds a drain, and the node goes once that is removed", func() {
+		controller.start()
+		claim := fill(nodePool("dev"), 1)[0]
+		node := reread(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: nodeOf(claim)}})
+		update(node, func(node *corev1.Node) { node.Finalizers = append(node.Finalizers, "example.com/keep") })
+		remove(claim)
+		Eventually(func() []report.Obstacle { return pluginJSON[report.Explanation]("explain", node.Name).Obstacles }).Should(ContainElement(And(
+			HaveField("Kind", BeEquivalentTo("Drain")), HaveField("Message", HaveSuffix("example.com/keep")), HaveField("Release", ContainSubstring("owns the finalizer")))))
+		Expect(exists(node)).To(BeTrue())
+		update(node, func(node *corev1.Node) { node.Finalizers = lo.Without(node.Finalizers, "example.com/keep") })
+		Eventually(func() bool { return exists(node) || exists(claim) }).Should(BeFalse())
+	})
+
 	It("serves MCP under the caller's rights, and never shows what it could not read as empty", func() {
 		controller.start()
 		claims := fill(nodePool("dev"), 3)

@@ -96,6 +96,9 @@ func printPodExplanation(s *screen.Screen, e report.PodExplanation) {
 func printRunExplanation(s *screen.Screen, e report.RunExplanation) {
 	printHeading(s, "Run "+e.Name, phrase("NodePool ", text.Some(e.Pools, 3, ", ")), startedBy(e.Run), string(e.Phase)+phrase(": ", e.Message))
 	printBlockers(s, e.Obstacles, "What to do", e.Incomplete, lo.Ternary(e.Phase.Finished(), "It has ended.", "Nothing blocks it, beyond what its message says."))
+	if !e.DryRun {
+		printOptimizationResult(s, e.Optimization)
+	}
 	printEvents(s, e.Events, e.ObservedAt)
 }
 

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,7 +41,7 @@ import (
 //   - prod, in Berlin, has a halted rollout, and a node with a protected pod.
 //   - dev is off for the night in Tokyo, and a pod waits for it.
 //   - batch is at its limits, and a run is surging a pod there whose replacement is Pending.
-//   - spot has a replica of a workload that is short of its floor.
+//   - spot has a replica of a workload that is short of its floor, and a run that carries out a consolidation.
 
 func ago(d time.Duration) metav1.Time { return metav1.NewTime(mondayNoon.Add(-d)) }
 
@@ -127,6 +128,7 @@ func newFixture() *fixture {
 	f.addNightOff()
 	f.addStuckSurge()
 	f.addShortFloor()
+	f.addConsolidation()
 	return f
 }
 
@@ -204,6 +206,13 @@ func (f *fixture) addShortFloor() {
 	}}}
 }
 
+func (f *fixture) addConsolidation() {
+	run := add(f, &v1alpha1.NodeRetirement{ObjectMeta: named("", "spot-consolidate-h2v9w"), Status: v1alpha1.NodeRetirementStatus{
+		Phase: v1alpha1.RetirementLaunching, Message: "0 of 1 node gone; waiting for 1 replacement", Victims: []string{"spot-fffff"},
+	}})
+	run.Labels, run.ManagedFields = map[string]string{v1alpha1.ConsolidationLabel: "single"}, managedBy("STALE: the label says more", `{"f:spec":{"f:scope":{}}}`)
+}
+
 // client serves the fixture. It keeps the managedFields as they are, which the fake would otherwise rewrite.
 func (f *fixture) client(funcs interceptor.Funcs) client.Client {
 	builder, managed := fake.NewClientBuilder(), map[types.UID][]metav1.ManagedFieldsEntry{}
@@ -225,6 +234,25 @@ func (f *fixture) client(funcs interceptor.Funcs) client.Client {
 	}})
 	return interceptor.NewClient(builder.Build(), funcs)
 }
+
+// answerPlans stands in for the controller, which fills in a dry run's status. It also generates the same name each time.
+var answerPlans = interceptor.Funcs{Create: func(ctx context.Context, c client.WithWatch, obj client.Object, opts ...client.CreateOption) error {
+	if run, ok := obj.(*v1alpha1.NodeRetirement); ok && run.Spec.Optimize {
+		answerOptimization(run)
+	} else if ok {
+		run.Status = v1alpha1.NodeRetirementStatus{
+			Phase: v1alpha1.RetirementSucceeded, Victims: []string{"a", "b", "c"}, Cost: &v1alpha1.Cost{Before: "0.2880", After: "0.3840"},
+			Nodes: []v1alpha1.NodeDetail{
+				{Node: prodNode, Blockers: []v1alpha1.Blocker{{Kind: v1alpha1.BlockerDoNotDisrupt, Message: "pod shop/ledger-a has karpenter.sh/do-not-disrupt"}}},
+				{Node: spotNode, Blockers: []v1alpha1.Blocker{{Kind: v1alpha1.BlockerSavings, Message: "no available replacement saves 10%"}}},
+			},
+			Plan: &v1alpha1.Plan{Nodes: 1, Pods: 4, BatchCount: 1, Batches: []v1alpha1.PlannedBatch{{Nodes: []string{batchNode}, Pods: 4, Launches: 1}}},
+		}
+	}
+	obj.SetCreationTimestamp(ago(time.Minute))
+	obj.SetName(cmp.Or(obj.GetName(), obj.GetGenerateName()+"b6c5d"))
+	return c.Create(ctx, obj, opts...)
+}}
 
 // runOn runs a command against a client, with all its output on one stream.
 func runOn(t *testing.T, kube client.Client, out io.Writer, command string) int {

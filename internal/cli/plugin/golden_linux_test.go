@@ -2,8 +2,6 @@ package plugin
 
 import (
 	"bufio"
-	"cmp"
-	"context"
 	"flag"
 	"fmt"
 	"io"
@@ -16,10 +14,6 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
 	"golang.org/x/sys/unix"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
-
-	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden screens")
@@ -35,24 +29,9 @@ var screens = map[string][]string{
 	"explain":   {"explain " + prodNode, "explain nodeclaim/batch-ddddd", "explain run/prod-rollout-x7k2p", "explain noderetirements retire-m4q8z", "explain pool/prod", "explain nodepool.karpenter.sh/dev"},
 	"pods":      {"explain pod/preview-a", "explain pod/shop/api-new", "explain pod/api-old", "explain pod/cart-a", "explain pod/cart-b", "explain pod/ledger-a"},
 	"changes":   {"disable -l env=test --dry-run", "hold prod --for 2h", "pause prod --for 4h --reason incident", "unpause prod"},
+	"optimize":  {"optimize --dry-run", "optimize spot --wait", "optimize prod batch --canary 1 --yes", "explain run/optimize-b6c5d", "history batch"},
 	"lint":      {"lint --offline -f testdata/values.yaml"},
 }
-
-// answerPlans stands in for the controller, which fills in a dry run's status. It also generates the same name each time.
-var answerPlans = interceptor.Funcs{Create: func(ctx context.Context, c client.WithWatch, obj client.Object, opts ...client.CreateOption) error {
-	if run, ok := obj.(*v1alpha1.NodeRetirement); ok {
-		run.Status = v1alpha1.NodeRetirementStatus{
-			Phase: v1alpha1.RetirementSucceeded, Victims: []string{"a", "b", "c"}, Cost: &v1alpha1.Cost{Before: "0.2880", After: "0.3840"},
-			Nodes: []v1alpha1.NodeDetail{
-				{Node: prodNode, Blockers: []v1alpha1.Blocker{{Kind: v1alpha1.BlockerDoNotDisrupt, Message: "pod shop/ledger-a has karpenter.sh/do-not-disrupt"}}},
-				{Node: spotNode, Blockers: []v1alpha1.Blocker{{Kind: v1alpha1.BlockerSavings, Message: "no available replacement saves 10%"}}},
-			},
-			Plan: &v1alpha1.Plan{Nodes: 1, Pods: 4, BatchCount: 1, Batches: []v1alpha1.PlannedBatch{{Nodes: []string{batchNode}, Pods: 4, Launches: 1}}},
-		}
-	}
-	obj.SetName(cmp.Or(obj.GetName(), obj.GetGenerateName()+"b6c5d"))
-	return c.Create(ctx, obj, opts...)
-}}
 
 // TestGoldenScreens compares each screen with testdata/screens. Review the diff after -update.
 func TestGoldenScreens(t *testing.T) {

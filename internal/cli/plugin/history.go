@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -53,24 +54,27 @@ func printHistory(s *screen.Screen, history report.History) {
 	case len(history.Runs) == 0:
 		s.Line("No run is on record.")
 	default:
-		printRuns(s, lo.Map(history.Runs, func(run report.Run, _ int) report.Run {
-			run.Message = strings.Join(lo.Compact([]string{run.Message, startedBy(run)}), "; ")
-			return run
-		}), history.ObservedAt)
+		printRuns(s, history.Runs, history.ObservedAt, startedBy)
 	}
 }
 
-func printRuns(s *screen.Screen, runs []report.Run, now time.Time) {
+// printRuns adds the run's saving and its cause to its message.
+func printRuns(s *screen.Screen, runs []report.Run, now time.Time, cause func(report.Run) string) {
 	table := screen.NewTable("RUN", "PHASE", "AGE", "MESSAGE")
 	for _, run := range runs {
-		table.Row(run.Name, run.Phase, age(run.CreatedAt, now), run.Message)
+		table.Row(run.Name, run.Phase, age(run.CreatedAt, now), strings.Join(lo.Compact([]string{run.Message, savingOf(run.Optimization), cause(run)}), "; "))
 	}
 	s.Table(table)
 }
 
 // startedBy is empty for a run whose name says that its pool or a policy started it.
 func startedBy(run report.Run) string {
-	return lo.Ternary(run.Origin != "" || run.Policy != "", "", phrase("started by ", run.CreatedBy))
+	return cmp.Or(forKarpenter(run), lo.Ternary(run.Origin != "" || run.Policy != "", "", phrase("started by ", run.CreatedBy)))
+}
+
+// forKarpenter explains a run that nobody has asked for.
+func forKarpenter(run report.Run) string {
+	return lo.Ternary(run.Consolidation == "", "", "started by Karpenter's consolidation")
 }
 
 const dateAndTime = "2006-01-02 15:04 MST"

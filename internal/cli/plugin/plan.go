@@ -20,8 +20,11 @@ import (
 
 const (
 	// shownNodes is how many nodes, or batches, a plan lists.
-	shownNodes  = 20
-	planTimeout = 3 * time.Minute
+	shownNodes   = 20
+	shownLeftOut = 5
+	planTimeout  = 3 * time.Minute
+	// searchTimeout is for a plan with optimize, which takes minutes on a large fleet.
+	searchTimeout = 10 * time.Minute
 	// planNoticeDelay is how long a plan may take before the wait is explained.
 	planNoticeDelay = 5 * time.Second
 )
@@ -39,7 +42,7 @@ func (a *app) plan(ctx context.Context, run *v1alpha1.NodeRetirement) (report.Pl
 	if err := a.requireController(ctx); err != nil {
 		return report.Plan{}, err
 	}
-	keep := run.Name != ""
+	keep, optimize := run.Name != "", run.Spec.Optimize
 	run.Spec.DryRun = true
 	metav1.SetMetaDataLabel(&run.ObjectMeta, v1alpha1.RequestLabel, "plan")
 	if err := a.kube.Create(ctx, run); err != nil {
@@ -53,7 +56,7 @@ func (a *app) plan(ctx context.Context, run *v1alpha1.NodeRetirement) (report.Pl
 			}
 		}()
 	}
-	err := wait.PollUntilContextTimeout(ctx, pollInterval, planTimeout, true, func(ctx context.Context) (bool, error) {
+	err := wait.PollUntilContextTimeout(ctx, pollInterval, lo.Ternary(optimize, searchTimeout, planTimeout), true, func(ctx context.Context) (bool, error) {
 		if time.Since(began) > planNoticeDelay {
 			a.errOut.Progress(0, 1, "Waiting for the controller's plan"+phrase(": ", run.Status.Message))
 		}
@@ -68,6 +71,9 @@ func (a *app) plan(ctx context.Context, run *v1alpha1.NodeRetirement) (report.Pl
 		return report.Plan{}, fmt.Errorf("waiting for the plan, %w", err)
 	case run.Status.Phase != v1alpha1.RetirementSucceeded:
 		return report.Plan{}, fmt.Errorf("nothing was changed: %s", run.Status.Message)
+	case optimize && run.Status.Optimization == nil && len(run.Status.Victims) > 0:
+		// An older release ignores the field, and would replace every node in scope.
+		return report.Plan{}, errors.New("nothing was changed: the controller or its CRDs are too old to optimize; upgrade Ebbtide's chart")
 	}
 	return report.Plan{Name: run.Name, Spec: run.Spec, Status: run.Status}, nil
 }
@@ -85,6 +91,10 @@ func (a *app) dropStoredPlan(ctx context.Context, name string) error {
 }
 
 func printPlan(s *screen.Screen, p report.Plan) {
+	if p.Spec.Optimize {
+		printOptimizationPlan(s, p)
+		return
+	}
 	status, plan := p.Status, lo.FromPtr(p.Status.Plan)
 	s.Line("Plan (%s): %d of %s would leave, moving %s.", p.Spec.Mode, plan.Nodes, text.Count(len(status.Victims), "selected node"), text.Count(plan.Pods, "pod"))
 	if len(plan.Batches) > 0 {
@@ -94,18 +104,30 @@ func printPlan(s *screen.Screen, p report.Plan) {
 		}
 		s.Table(table)
 	}
-	if plan.BatchCount > shownNodes {
-		s.Line("and %d more batches", plan.BatchCount-shownNodes)
-	}
-	for _, nodes := range plan.Replacements {
-		s.Line("Likely to launch: %d x %s (%s) in NodePool %s", nodes.Count, nodes.InstanceType, nodes.CapacityType, nodes.NodePool)
-	}
+	printLaunches(s, plan)
 	if cost := status.Cost; cost != nil {
 		s.Line("Hourly price: $%s now, %s after.", cost.Before, cmp.Or(phrase("about $", cost.After), "unknown"))
 		if cost.Unpriced > 0 {
 			s.Line("  That leaves out %s whose price is unknown.", text.Count(cost.Unpriced, "node"))
 		}
 	}
+	printConsequences(s, status)
+	printLeftOut(s, status, "Left out", shownLeftOut)
+	printTerms(s, p.Spec)
+}
+
+// printLaunches follows a table of batches.
+func printLaunches(s *screen.Screen, plan v1alpha1.Plan) {
+	if plan.BatchCount > shownNodes {
+		s.Line("and %d more batches", plan.BatchCount-shownNodes)
+	}
+	for _, nodes := range plan.Replacements {
+		s.Line("Likely to launch: %d x %s (%s) in NodePool %s", nodes.Count, nodes.InstanceType, nodes.CapacityType, nodes.NodePool)
+	}
+}
+
+func printConsequences(s *screen.Screen, status v1alpha1.NodeRetirementStatus) {
+	plan := lo.FromPtr(status.Plan)
 	if plan.Homeless > 0 {
 		s.Line("%s would have nowhere to go.", text.Count(plan.Homeless, "pod"))
 	}
@@ -129,17 +151,14 @@ func printPlan(s *screen.Screen, p report.Plan) {
 			s.Line("%s: %s: %s", lo.Ternary(blocker.Kind == v1alpha1.BlockerSavings, "Stays", "Blocked"), cmp.Or(node.Node, node.NodeClaim), blocker.Message)
 		}
 	}
-	printLeftOut(s, status)
-	printTerms(s, p.Spec)
 }
 
-func printLeftOut(s *screen.Screen, status v1alpha1.NodeRetirementStatus) {
-	const maxShown = 5
+func printLeftOut(s *screen.Screen, status v1alpha1.NodeRetirementStatus, lead string, maxShown int) {
 	for _, node := range lo.Slice(status.LeftOut, 0, maxShown) {
-		s.Line("Left out: %s: %s", node.Name, node.Reason)
+		s.Line("%s: %s: %s", lead, node.Name, node.Reason)
 	}
-	if more := status.Counts.LeftOut - maxShown; more > 0 {
-		s.Line("Left out: %d more", more)
+	if more := int(status.Counts.LeftOut) - maxShown; more > 0 {
+		s.Line("%s: %d more", lead, more)
 	}
 }
 

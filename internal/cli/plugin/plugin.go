@@ -111,7 +111,8 @@ func (a *app) root() *cobra.Command {
 		a.overrideCommand("enable", "enabled", "Turn a pool on, whatever its schedule says"),
 		a.overrideCommand("disable", "disabled", "Turn a pool off and remove its nodes"),
 		a.overrideCommand("hold", "held", "Keep a pool's nodes, and launch no more"),
-		a.resumeCommand(), a.decommissionCommand(), a.retireCommand(), a.cancelCommand(), a.continueCommand(), a.cleanupCommand(),
+		a.resumeCommand(), a.decommissionCommand(), a.retireCommand(), a.optimizeCommand(),
+		a.cancelCommand(), a.continueCommand(), a.cleanupCommand(),
 		a.lintCommand(), a.mcpCommand(), a.versionCommand(),
 	)
 	return root

@@ -139,7 +139,7 @@ func TestEachFailureGetsOneLine(t *testing.T) {
 
 func TestHelpFits(t *testing.T) {
 	isolate(t)
-	for _, command := range []string{"help", "retire", "hold", "lint", "cleanup", "pause", "unpause", "rollout"} {
+	for _, command := range []string{"help", "retire", "optimize", "hold", "lint", "cleanup", "pause", "unpause", "rollout"} {
 		_, out, _ := run(t, "kubectl-ebbtide", command, "--help")
 		NewWithT(t).Expect(out).To(And(ContainSubstring("Usage:"), Not(MatchRegexp(`.{101}`))))
 	}

@@ -2,34 +2,17 @@ package plugin
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/ebbtide-k8s/ebbtide/internal/cli/plugin/screen"
-	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
-	"github.com/ebbtide-k8s/ebbtide/pkg/report"
 )
-
-// retireFlags is the flags of retire that are no field of the spec.
-type retireFlags struct {
-	changeFlags
-	name   string
-	output format
-}
 
 func (a *app) retireCommand() *cobra.Command {
 	var (
 		fields specFlags
-		flags  retireFlags
+		flags  runFlags
 		shrink bool
 	)
 	cmd := &cobra.Command{
@@ -37,8 +20,6 @@ func (a *app) retireCommand() *cobra.Command {
 		Short: "Replace or remove chosen nodes", ValidArgsFunction: a.names(nodeKind),
 	}
 	flags.addTo(cmd)
-	flags.output.addTo(cmd)
-	cmd.Flags().StringVar(&flags.name, "name", "", "The run's name. A dry run that has one stays in the cluster.")
 	cmd.Flags().BoolVar(&shrink, "shrink", false, "Remove exactly the named nodes of a static pool, and lower its replicas. Always waits.")
 	specSet := fields.flagSet()
 	cmd.Flags().AddFlagSet(specSet)
@@ -46,12 +27,10 @@ func (a *app) retireCommand() *cobra.Command {
 	cmd.MarkFlagsMutuallyExclusive("pool", "node-group")
 	lo.Must0(cmd.RegisterFlagCompletionFunc("pool", a.names(poolKind)))
 	cmd.RunE = a.connected(func(ctx context.Context, args []string) (err error) {
+		err = refuseEmpty(cmd.Flags(), specSet)
 		cmd.Flags().Visit(func(flag *pflag.Flag) {
-			switch field := specSet.Lookup(flag.Name) != nil; {
-			case field && strings.Trim(flag.Value.String(), " []") == "":
-				// An unset shell variable must not widen the selection.
-				err = fmt.Errorf("--%s is empty; give it a value, or leave it out", flag.Name)
-			case shrink && flag.Name != "pool" && flag.Name != "ignore-pause" && (field || flag.Name == "name" || flag.Name == "output"):
+			shapesRun := specSet.Lookup(flag.Name) != nil || flag.Name == "name" || flag.Name == "output"
+			if err == nil && shrink && shapesRun && flag.Name != "pool" && flag.Name != "ignore-pause" {
 				err = fmt.Errorf("--shrink removes exactly the named nodes, so it takes no --%s", flag.Name)
 			}
 		})
@@ -65,90 +44,7 @@ func (a *app) retireCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return a.retire(ctx, spec, flags)
+		return a.requestRun(ctx, spec, flags)
 	})
 	return cmd
-}
-
-func (a *app) retire(ctx context.Context, spec v1alpha1.NodeRetirementSpec, flags retireFlags) error {
-	if flags.output != "" && !flags.dryRun {
-		return errors.New("--output prints a plan, so it needs --dry-run")
-	}
-	m := a.reader.Begin()
-	if _, err := a.reader.Pools(ctx, &m, spec.Scope.NodePoolName); err != nil {
-		return err
-	}
-	digest := fmt.Sprintf("%.16x", sha256.Sum256(lo.Must(json.Marshal(spec))))
-	if err := a.dropStoredPlan(ctx, flags.name); err != nil {
-		return err
-	}
-	if flags.dryRun {
-		plan, err := a.plan(ctx, newRun(flags.name, "plan-", spec))
-		if err != nil {
-			return err
-		}
-		return show(a, flags.output, planReport{m, plan}, func(s *screen.Screen, p planReport) { printPlan(s, p.Plan) })
-	}
-	name, err := a.repeatOf(ctx, digest, flags.name)
-	if err != nil {
-		return err
-	}
-	if name != "" {
-		a.out.Line("Run %s was already started for this.", name)
-	} else if name, err = a.start(ctx, spec, digest, flags); err != nil {
-		return err
-	}
-	if !flags.wait.wanted() {
-		return nil
-	}
-	status, err := a.followRun(ctx, flags.wait, name)
-	if err != nil {
-		return err
-	}
-	return outcome(name, status)
-}
-
-type planReport struct {
-	report.Meta
-	report.Plan
-}
-
-// repeatOf names the run that the same command started: one that is active or, given a name, the run of that name.
-func (a *app) repeatOf(ctx context.Context, digest, name string) (string, error) {
-	var runs v1alpha1.NodeRetirementList
-	if err := a.kube.List(ctx, &runs, client.MatchingLabels{v1alpha1.RequestLabel: digest}); err != nil {
-		return "", fmt.Errorf("listing noderetirements, %w", err)
-	}
-	run, _ := lo.Find(runs.Items, func(run v1alpha1.NodeRetirement) bool {
-		return run.Name == name || (name == "" && run.Active() && !run.Spec.Cancel)
-	})
-	return run.Name, nil
-}
-
-func (a *app) start(ctx context.Context, spec v1alpha1.NodeRetirementSpec, digest string, flags retireFlags) (string, error) {
-	plan, err := a.plan(ctx, newRun("", "plan-", spec))
-	if err != nil {
-		return "", err
-	}
-	if len(plan.Status.Victims) == 0 {
-		printLeftOut(a.out, plan.Status)
-		return "", errors.New("no node is selected, so nothing was changed")
-	}
-	printPlan(a.out, plan)
-	if err := a.confirm(ctx, flags.yes); err != nil {
-		return "", err
-	}
-	// The run may remove only the nodes that were shown, whatever has come into its scope since.
-	spec.Scope.NodeNames = nameSet(plan.Status.Victims)
-	run := newRun(flags.name, "retire-", spec)
-	run.Labels = map[string]string{v1alpha1.RequestLabel: digest}
-	if err := a.kube.Create(ctx, run, a.author(ctx)); err != nil {
-		return "", fmt.Errorf("creating the run, %w", err)
-	}
-	a.out.Line("Started run %s. To stop it: kubectl ebbtide cancel %[1]s", run.Name)
-	return run.Name, nil
-}
-
-func newRun(name, prefix string, spec v1alpha1.NodeRetirementSpec) *v1alpha1.NodeRetirement {
-	return &v1alpha1.NodeRetirement{ObjectMeta: metav1.ObjectMeta{Name: name, GenerateName: lo.Ternary(name == "", prefix, "")}, Spec: spec}
 }

@@ -67,11 +67,27 @@ func (f *specFlags) flagSet() *pflag.FlagSet {
 	return s
 }
 
+// refuseEmpty keeps an unset shell variable from widening the selection.
+func refuseEmpty(given, fields *pflag.FlagSet) (err error) {
+	given.Visit(func(flag *pflag.Flag) {
+		if fields.Lookup(flag.Name) != nil && strings.Trim(flag.Value.String(), " []") == "" {
+			err = fmt.Errorf("--%s is empty; give it a value, or leave it out", flag.Name)
+		}
+	})
+	return err
+}
+
 // spec builds the spec for these nodes. The API server checks the ranges.
-func (f *specFlags) spec(nodes []string) (spec v1alpha1.NodeRetirementSpec, err error) {
-	if spec.Scope, err = f.scope(nodes); err != nil {
-		return spec, err
+func (f *specFlags) spec(nodes []string) (v1alpha1.NodeRetirementSpec, error) {
+	scope, err := f.scope(nodes)
+	if err != nil {
+		return v1alpha1.NodeRetirementSpec{}, err
 	}
+	return f.specFor(scope)
+}
+
+func (f *specFlags) specFor(scope v1alpha1.Scope) (spec v1alpha1.NodeRetirementSpec, err error) {
+	spec.Scope = scope
 	if spec.Mode, err = choose("--mode", f.mode, v1alpha1.ModeReplace, v1alpha1.ModeRemove); err != nil {
 		return spec, err
 	}

@@ -60,7 +60,7 @@ func printStatus(s *screen.Screen, status report.Status) {
 	}
 	if others := lo.Reject(status.Runs, func(run report.Run, _ int) bool { return run.Origin == v1alpha1.OriginRollout }); len(others) > 0 {
 		s.Line("")
-		printRuns(s, others, status.ObservedAt)
+		printRuns(s, others, status.ObservedAt, forKarpenter)
 	}
 	if len(status.Policies) > 0 {
 		s.Line("")

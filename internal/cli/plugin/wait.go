@@ -126,6 +126,9 @@ func (a *app) followRun(ctx context.Context, w waitFlags, name string) (v1alpha1
 		a.showRun(run, shown)
 		return !run.Active(), nil
 	})
+	if err == nil {
+		printOptimizationResult(a.out, status.Optimization)
+	}
 	return status, err
 }
 

@@ -44,12 +44,18 @@ func run() error {
 	if err := s.skip(0)(ctx); err != nil {
 		return err
 	}
+	port, err := s.cluster.InstallPlacement(ctx)
+	if err != nil {
+		return err
+	}
 	// The plugin tells from the leader's Lease that the controller is alive.
-	options := environment.ControllerOptions{Binary: binary, Env: map[string]string{"DISABLE_LEADER_ELECTION": "false", rig.FileVariable: s.rigFile()}}
+	options := environment.ControllerOptions{Binary: binary, Env: map[string]string{
+		"DISABLE_LEADER_ELECTION": "false", "ENABLE_PLACEMENT": "true", "PLACEMENT_PORT": port, rig.FileVariable: s.rigFile(),
+	}}
 	if s.controller, err = s.cluster.StartController(ctx, options); err != nil {
 		return err
 	}
-	for _, act := range [][]step{scheduleAct(s), decommissionAct(s), rebalanceAct(s), rolloutAct(s)} {
+	for _, act := range [][]step{scheduleAct(s), decommissionAct(s), rebalanceAct(s), rolloutAct(s), optimizeAct(s)} {
 		for _, next := range act {
 			if err := next(ctx); err != nil {
 				return err

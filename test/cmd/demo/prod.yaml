@@ -1,4 +1,4 @@
-# The pool of the demo's last act. Its label stands for the machine image, which simulated nodes lack.
+# The pool of the demo's last two acts. Its label stands for the machine image, which simulated nodes lack.
 apiVersion: karpenter.sh/v1
 kind: NodePool
 metadata:

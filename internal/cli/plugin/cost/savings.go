@@ -1,4 +1,5 @@
-// Package cost owns the plugin's reports on money: what pools have saved, and what they may launch at which price.
+// Package cost owns the plugin's reports on money: what pools have saved, what they could save, and what they may
+// launch at which price.
 package cost
 
 import (

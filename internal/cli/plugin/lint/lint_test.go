@@ -23,6 +23,7 @@ func indented(text string) string { return "  " + strings.ReplaceAll(text, "\n",
 
 func TestFindingsCarryTheirLine(t *testing.T) {
 	const policy = "apiVersion: ebbtide.dev/v1alpha1\nkind: RebalancePolicy\nmetadata: {name: weekly}\nspec:\n  scope: {nodePoolName: dev}\n"
+	const optimize = "apiVersion: ebbtide.dev/v1alpha1\nkind: NodeRetirement\nmetadata: {name: cheaper}\nspec:\n  scope: {nodePoolName: dev}\n  optimize: true\n"
 	const values = "replicas: 2\nebbtide:\n  image: {repository: r}\n  schedules:\n"
 	const nights = "    - name: %s\n      nodePools: [dev]\n      enableCron: 0 8 * * *\n      disableCron: %s\n"
 	const pause = "apiVersion: ebbtide.dev/v1alpha1\nkind: DisruptionPause\nmetadata: {name: freeze}\nspec:\n"
@@ -58,7 +59,12 @@ func TestFindingsCarryTheirLine(t *testing.T) {
 		"another NodePool":  {"kind: NodePool\napiVersion: hypershift.openshift.io/v1beta1\n", []string{"1 warning: nothing to check"}},
 		"a policy's fields": {policy + "  cron: 0 3 * *\n  batchsize: 2\n  mode: Delete\n", []string{"6 error: spec.cron", "7 error: unknown field spec.batchsize", "8 error: .*Delete"}},
 		"Helm values":       {values + fmt.Sprintf(nights, "nights", "0 25 * * *") + "  timezon: UTC\n", []string{`8 error: .*schedules\[nights\].disableCron`, "9 error: .*unknown key;"}},
-		"force at once":     {poolHead + "    ebbtide.dev/force-drain-after: \"0\"\n", []string{"7 warning: .*at once"}},
+		"optimize":          {policy + "  cron: 0 3 * * *\n  optimize: true\n---\n" + optimize + "  surge: true\n", nil},
+		"optimize by force": {policy + "  cron: 0 3 * * *\n  optimize: true\n  forceDrain: true\n", []string{"4 error: .*forces none"}},
+		"optimize's limits": {
+			optimize + "  mode: Remove\n---\n" + optimize + "  unmanagedNodes: Drain\n", []string{"4 error: .*optimize replaces", "12 error: .*optimize replaces"},
+		},
+		"force at once": {poolHead + "    ebbtide.dev/force-drain-after: \"0\"\n", []string{"7 warning: .*at once"}},
 		"near misses": {
 			poolHead + "    ebbtide.io/surge: \"true\"\n  labels:\n    ebbtide.dev/drain-first: \"true\"\n",
 			[]string{"7 error: ebbtide.io/surge .*ebbtide.dev/surge", "9 error: .*a label sets nothing"},
