@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/samber/lo"
@@ -32,16 +31,8 @@ type reserved struct {
 func (r runs) reserved(now time.Time) reserved {
 	found := reserved{pools: sets.New[string](), claims: layout.Settled(lo.Values(r), now)}
 	for _, run := range r {
-		consolidates := run.Consolidates() && !run.Spec.DryRun
-		if consolidates {
-			found.claims.Insert(run.Spec.Scope.NodeNames...)
-		}
-		if layout.Optimizing(run) || (consolidates && !run.Status.Phase.Finished()) {
-			found.pools.Insert(lo.FromPtr(run.Status.Health).NodePools...)
-			if names, ok := run.Annotations[v1alpha1.NodePoolsAnnotation]; ok {
-				found.pools.Insert(strings.Split(names, ",")...)
-			}
-		}
+		found.claims.Insert(layout.Consolidated(run)...)
+		found.pools.Insert(layout.ReservedPools(run)...)
 	}
 	return found
 }

@@ -169,10 +169,26 @@ func (n nodeState) addKarpenters(b *blockers) {
 	if !window.Open && len(n.Movers()) > 0 {
 		b.add(rankTemporary, v1alpha1.BlockerPool, n.windowRemedy(window.Name), "%s", window)
 	}
-	if reason == karpv1.DisruptionReasonUnderutilized && layout.Settled(n.Runs, n.Now).Has(n.Claim.Name) {
-		b.add(rankTemporary, v1alpha1.BlockerRun, "wait, or "+n.retire(), "an optimization has moved pods to it, which keeps it from consolidation until an hour after that run")
+	if reason == karpv1.DisruptionReasonUnderutilized {
+		n.addReservations(b)
 	}
 	n.addIneligibility(b)
+}
+
+// addReservations adds the runs that keep a busy node from Karpenter's consolidation.
+func (n nodeState) addReservations(b *blockers) {
+	if layout.Settled(n.Runs, n.Now).Has(n.Claim.Name) {
+		b.add(rankTemporary, v1alpha1.BlockerRun, "wait, or "+n.retire(), "an optimization has moved pods to it, which keeps it from consolidation until an hour after that run")
+	}
+	for _, run := range n.Runs {
+		switch {
+		case slices.Contains(layout.ReservedPools(run), n.pool.Name):
+			b.add(rankTemporary, v1alpha1.BlockerRun, "wait: `kubectl ebbtide explain run/"+run.Name+"`", "no busy node of its pool is consolidated until run %s ends", run.Name)
+		case slices.Contains(layout.Consolidated(run), n.Claim.Name):
+			b.add(rankTemporary, v1alpha1.BlockerRun, "wait an hour from that run's end, or `kubectl delete noderetirement "+run.Name+"`",
+				"run %s could not consolidate it: %s", run.Name, run.Status.Message)
+		}
+	}
 }
 
 // addReasonBudgets adds the budgets that block Karpenter's disruption for this reason, and no run.

@@ -125,6 +125,16 @@ func TestObstacles(t *testing.T) {
 			},
 			want: []string{"an optimization has moved pods to it"},
 		},
+		"a pool that is being optimized, after a consolidation that failed": {
+			change: func(p *Pool, m *Machine, s *clusterState) {
+				failed := &v1alpha1.NodeRetirement{ObjectMeta: metav1.ObjectMeta{Name: "failed", Labels: map[string]string{v1alpha1.ConsolidationLabel: "single"}}}
+				failed.Spec.Scope.NodeNames, failed.Status.Phase = []string{m.Claim.Name}, v1alpha1.RetirementCancelled
+				m.Pods, s.Runs = []*corev1.Pod{{}}, []*v1alpha1.NodeRetirement{failed, {ObjectMeta: metav1.ObjectMeta{Name: "cheaper"}, Status: v1alpha1.NodeRetirementStatus{
+					Optimization: &v1alpha1.Optimization{}, Health: &v1alpha1.RunHealth{NodePools: []string{p.Name}},
+				}}}
+			},
+			want: []string{"run failed could not consolidate it", "until run cheaper ends"}, release: "kubectl delete noderetirement failed",
+		},
 		"the window of an optimization": {
 			annotations: map[string]string{"consolidation-window": "TUE 09:00-16:00"}, change: optimizing,
 			want: []string{"outside the consolidation-window"}, release: "the consolidation-window does not block",

@@ -15,6 +15,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/controllers/provisioning/scheduling"
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
+	"sigs.k8s.io/karpenter/pkg/operator/options"
 	karpscheduling "sigs.k8s.io/karpenter/pkg/scheduling"
 	"sigs.k8s.io/karpenter/pkg/utils/resources"
 
@@ -101,6 +102,9 @@ func (sc *scenario) plannedLaunches(ctx context.Context, l v1alpha1.BatchLayout)
 		allowed := launch.Requirements.Intersects(wanted) == nil
 		launch.Requirements.Add(wanted.Values()...)
 		launch.InstanceTypeOptions = catalog.Allowed(types, launch.Requirements)
+		if options.FromContext(ctx).MinValuesPolicy == options.MinValuesPolicyBestEffort {
+			relaxMinValues(launch)
+		}
 		least := 1
 		if capacityType := wanted.Get(karpv1.CapacityTypeLabelKey); capacityType.Len() == 1 && capacityType.Has(karpv1.CapacityTypeSpot) {
 			least = min(wanted.Get(corev1.LabelInstanceTypeStable).Len(), fleet.MinSpotTypes)
@@ -112,6 +116,14 @@ func (sc *scenario) plannedLaunches(ctx context.Context, l v1alpha1.BatchLayout)
 		launches = append(launches, launch)
 	}
 	return launches, ""
+}
+
+// relaxMinValues asks for no more values than a launch has, as Karpenter does under the policy BestEffort.
+func relaxMinValues(launch *scheduling.NodeClaim) {
+	_, short, _ := launch.InstanceTypeOptions.SatisfiesMinValues(launch.Requirements)
+	for key, values := range short {
+		launch.Requirements.Get(key).MinValues, launch.Annotations[karpv1.NodeClaimMinValuesRelaxedAnnotationKey] = new(values), "true"
+	}
 }
 
 // checkLimits names the pools that the launches put over their limits until the removed nodes have gone, or says why one

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
+	"sigs.k8s.io/karpenter/pkg/operator/options"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fetch"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
@@ -113,4 +114,14 @@ func TestTheProvisionerSeesNoPodThatALayoutHasAPlaceFor(t *testing.T) {
 	c.Expect(seen(HideLaidOut(c.kube))).To(Equal([]int{0, 1}))
 	c.Expect(c.kube.Delete(c.ctx, run)).To(Succeed())
 	c.Expect(seen(HideLaidOut(c.kube))).To(Equal([]int{1, 1}))
+}
+
+func TestALaunchMayLackMinValuesOnlyUnderBestEffort(t *testing.T) {
+	c := newCluster(t)
+	c.pool("prod", offering(corev1.LabelInstanceTypeStable, "c2", "c4"), func(pool *karpv1.NodePool) { pool.Spec.Template.Spec.Requirements[0].MinValues = new(2) })
+	c.node("old", "prod")
+	c.pod("a", "old", "1", ownController)
+	c.Expect(c.follow(launching("c2", "a")).Obstacle).NotTo(BeEmpty())
+	options.FromContext(c.ctx).MinValuesPolicy = options.MinValuesPolicyBestEffort
+	c.Expect(c.follow(launching("c2", "a")).Launches).To(HaveLen(1))
 }

@@ -1,8 +1,10 @@
 package layout
 
 import (
+	"strings"
 	"time"
 
+	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
@@ -28,4 +30,23 @@ func Settled(runs []*v1alpha1.NodeRetirement, now time.Time) sets.Set[string] {
 		}
 	}
 	return settled
+}
+
+// ReservedPools names those in which Karpenter may consolidate no busy node for as long as the run goes on. The empty
+// name stands for the nodes that have no pool.
+func ReservedPools(run *v1alpha1.NodeRetirement) []string {
+	if !Optimizing(run) && (len(Consolidated(run)) == 0 || run.Status.Phase.Finished()) {
+		return nil
+	}
+	var named []string
+	if names, ok := run.Annotations[v1alpha1.NodePoolsAnnotation]; ok {
+		named = strings.Split(names, ",")
+	}
+	return lo.Union(lo.FromPtr(run.Status.Health).NodePools, named)
+}
+
+// Consolidated names the NodeClaims of a run that carries out one of Karpenter's consolidations. Those that it fails to
+// remove are not tried again while it exists.
+func Consolidated(run *v1alpha1.NodeRetirement) []string {
+	return lo.Ternary(run.Consolidates() && !run.Spec.DryRun, run.Spec.Scope.NodeNames, nil)
 }
