@@ -86,7 +86,9 @@ func TestOptimizeStartsOneRunOverItsPools(t *testing.T) {
 func TestWhenOptimizeStartsNoRun(t *testing.T) {
 	isolate(t)
 	olderController := interceptor.Funcs{Create: func(ctx context.Context, c client.WithWatch, obj client.Object, opts ...client.CreateOption) error {
-		obj.(*v1alpha1.NodeRetirement).Spec.Optimize = false
+		if run, ok := obj.(*v1alpha1.NodeRetirement); ok {
+			run.Spec.Optimize = false
+		}
 		return answerPlans.Create(ctx, c, obj, opts...)
 	}}
 	for args, c := range map[string]struct {
