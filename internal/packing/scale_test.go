@@ -96,11 +96,17 @@ func largeFleet(nodes int) Problem {
 // BenchmarkLargeFleet searches 5,000 nodes and 150,000 pods. The memory is all that the process has taken from the
 // system, which is no less than its peak.
 func BenchmarkLargeFleet(b *testing.B) {
-	p := largeFleet(5000)
-	// The executor allows a step 50 nodes.
-	for _, c := range []struct{ budget, nodes int }{{10, 50}, {1, 50}, {10, 5}, {10, 500}} {
-		b.Run(fmt.Sprintf("budget=%d%%/MaxStepNodes=%d", c.budget, c.nodes), func(b *testing.B) {
-			p.Pools = []Pool{{Budget: percentOf(c.budget)}}
+	fleet := largeFleet(5000)
+	// The executor allows a step 50 nodes. Small types make this fleet grow: only without them does its budget shrink.
+	for _, c := range []struct{ budget, nodes, minCPUs int }{{10, 50, 0}, {10, 5, 0}, {10, 50, 30}, {1, 50, 30}} {
+		b.Run(fmt.Sprintf("budget=%d%%/MaxStepNodes=%d/minCPUs=%d", c.budget, c.nodes, c.minCPUs), func(b *testing.B) {
+			p := fleet
+			p.Pools, p.Offerings = []Pool{{Budget: percentOf(c.budget)}}, slices.Clone(p.Offerings)
+			for i, o := range p.Offerings {
+				if p.Types[o.Type].Allocatable[0] < 1000*int64(c.minCPUs) {
+					p.Offerings[i].Available = 0
+				}
+			}
 			limits := Limits{MaxStepNodes: c.nodes, MaxNodes: Unlimited}
 			var plan Plan
 			var err error
@@ -115,9 +121,11 @@ func BenchmarkLargeFleet(b *testing.B) {
 			b.ReportMetric(percentAbove(plan.Current, plan.LowerBound), "%above-bound-before")
 			b.ReportMetric(percentAbove(plan.Proposed, plan.LowerBound), "%above-bound")
 			b.ReportMetric(float64(len(plan.Steps)), "steps")
-			if _, err := replay(p, limits, plan); err != nil {
+			result, err := replay(p, limits, plan)
+			if err != nil {
 				b.Fatal(err)
 			}
+			b.ReportMetric(float64(len(result.Nodes)), "nodes")
 		})
 	}
 }

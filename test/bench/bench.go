@@ -29,11 +29,18 @@ type scenario struct {
 // scenarios go from small clusters to large ones.
 var scenarios = []scenario{
 	{"switch", switching, true}, {"delete", deletion, true}, {"replace", replacement, true}, {"bad-image", badImage, false},
-	{"idle", idleness, true}, {"scale", scale, false}, {"large", large, false},
+	{"optimize", optimization(fleetSeeds...), false}, {"idle", idleness, true}, {"scale", scale, false}, {"large", large, false},
 }
 
-// Names lists the scenarios.
-func Names() []string { return lo.Map(scenarios, func(s scenario, _ int) string { return s.name }) }
+// parts run only if they are named.
+var parts = lo.Map(fleetSeeds, func(seed uint64, _ int) scenario {
+	return scenario{fmt.Sprint("optimize-", seed), optimization(seed), false}
+})
+
+// Names lists the scenarios and their parts.
+func Names() []string {
+	return lo.Map(slices.Concat(scenarios, parts), func(s scenario, _ int) string { return s.name })
+}
 
 // Run measures the named scenario, or all if the name is empty. A short one is run this many times, and judged by its
 // median. It fails if a target is missed.
@@ -41,7 +48,11 @@ func Run(ctx context.Context, only string, repeats int, out io.Writer) error {
 	if repeats < 1 {
 		return fmt.Errorf("a scenario cannot be run %d times: choose 1 or more", repeats)
 	}
-	if only != "" && !slices.Contains(Names(), only) {
+	chosen := scenarios
+	if only != "" {
+		chosen = lo.Filter(slices.Concat(scenarios, parts), func(s scenario, _ int) bool { return s.name == only })
+	}
+	if len(chosen) == 0 {
 		return fmt.Errorf("there is no scenario %q: choose from %s", only, strings.Join(Names(), ", "))
 	}
 	dir, err := os.MkdirTemp("", "ebbtide-bench-")
@@ -60,10 +71,7 @@ func Run(ctx context.Context, only string, repeats int, out io.Writer) error {
 	}
 	fmt.Fprintf(out, rowFormat, fmt.Sprintf("On %d cores", runtime.NumCPU()), "Stock", "Ebbtide", "Ratio", "Target")
 	missed := 0
-	for _, s := range scenarios {
-		if only != "" && s.name != only {
-			continue
-		}
+	for _, s := range chosen {
 		runs := make([][]figure, lo.Ternary(s.short, repeats, 1))
 		for i := range runs {
 			if runs[i], err = s.run(ctx, stock, ebbtide); err != nil {

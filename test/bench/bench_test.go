@@ -10,6 +10,7 @@ import (
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 	"github.com/ebbtide-k8s/ebbtide/test/fixture"
@@ -74,6 +75,37 @@ func TestAPodIsStuckWhileItIsOnTheBadImage(t *testing.T) {
 	g.Expect(counted.read().stuck).To(Equal(1))
 	counted.pod(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: fixture.BadImage}}, nil)
 	g.Expect(counted.read().stuck).To(BeZero())
+}
+
+func TestOnlyAReplacementsEvictionIsASecondMove(t *testing.T) {
+	pod := func(uid types.UID, node, mark string) *corev1.Pod {
+		p := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{UID: uid}, Spec: corev1.PodSpec{NodeName: node}}
+		if mark != "" {
+			p.Annotations = map[string]string{v1alpha1.SteeredToAnnotation: mark}
+		}
+		return p
+	}
+	first, second, third := pod("1", "a", ""), pod("2", "b", "layout/b"), pod("3", "d", "layout/c")
+	agent := pod("agent", "b", "")
+	agent.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "DaemonSet"}}
+	var counter moveCounter
+	counter.pod(nil, first)
+	counter.restart()
+	for _, change := range [][2]*corev1.Pod{
+		{first, nil}, {pod("2", "", "layout/b"), second}, {nil, agent}, {agent, nil}, {second, nil}, {nil, third}, {third, third},
+	} {
+		counter.pod(change[0], change[1])
+	}
+	NewWithT(t).Expect(counter.read()).To(Equal(moves{evicted: 2, again: 1, offPlan: 1}))
+}
+
+func TestOneDearerFleetMissesWhateverTheAverage(t *testing.T) {
+	figures := optimizeFigures([]optimized{
+		{seed: 1, stock: 10, bound: 9, result: 9, released: 9}, {seed: 2, stock: 10, bound: 9, result: 9, released: 9.5},
+		{seed: 3, stock: 10, bound: 9, result: 10.25, released: 10},
+	})
+	NewWithT(t).Expect(lo.FilterMap(figures, func(f figure, _ int) (string, bool) { return f.name, !f.met() })).
+		To(ConsistOf(HavePrefix("Optimize fleet 3")))
 }
 
 func TestAnUnevenLayoutIsRefused(t *testing.T) {

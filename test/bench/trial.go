@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,6 +35,8 @@ type side struct {
 	profiles string
 	// heartbeat is zero for the local cluster's default.
 	heartbeat time.Duration
+	// env adds to the controller's environment.
+	env map[string]string
 }
 
 // trial is one controller on a fresh cluster. After a step has failed, the later ones do nothing.
@@ -63,17 +66,19 @@ func play[T any](ctx context.Context, s side, script func(*trial) T) (result T, 
 	t.restartController()
 	result = script(t)
 	if unready := t.counter.read().unreadyNodes; unready > 0 {
-		return result, fmt.Errorf("%d nodes became NotReady under %s, so the machine is saturated and the figures are void: stop other work", unready, s.name)
+		return result, fmt.Errorf("%d nodes became NotReady under %s, so the machine is saturated and the figures are void: stop other work", unready, t.name)
 	}
 	if t.err != nil {
-		return result, fmt.Errorf("measuring %s, %w", s.name, t.err)
+		return result, fmt.Errorf("measuring %s, %w", t.name, t.err)
 	}
 	return result, nil
 }
 
 func (t *trial) do(step func() error) {
 	if t.err == nil {
-		t.err = step()
+		// A step may hold others, whose failure must stand.
+		err := step()
+		t.err = cmp.Or(t.err, err)
 	}
 }
 
@@ -82,7 +87,7 @@ func (t *trial) restartController() {
 		if t.controller != nil {
 			t.controller.Kill()
 		}
-		t.controller, err = t.cluster.StartController(t.ctx, environment.ControllerOptions{Binary: t.binary, Env: map[string]string{"ENABLE_PROFILING": "true"}})
+		t.controller, err = t.cluster.StartController(t.ctx, environment.ControllerOptions{Binary: t.binary, Env: lo.Assign(t.env, map[string]string{"ENABLE_PROFILING": "true"})})
 		if err == nil {
 			go t.scrape(t.controller)
 		}
@@ -137,6 +142,18 @@ func (t *trial) await(what string, passes func(counts) bool) time.Duration {
 		return nil
 	})
 	return time.Since(began)
+}
+
+// poll is await for a check that asks a server, and may fail the trial.
+func (t *trial) poll(what string, passes func() bool) {
+	var next time.Time
+	t.await(what, func(counts) bool {
+		if time.Now().Before(next) {
+			return false
+		}
+		next = time.Now().Add(time.Second)
+		return passes() || t.err != nil
+	})
 }
 
 func (t *trial) rest(d time.Duration) {
