@@ -207,7 +207,7 @@ func PreviewOptimization(s Snapshot, status *v1alpha1.NodeRetirementStatus) {
 		into.Replacements[i].Count = counts[kind]
 	}
 	status.Plan, into.Moves, into.Notes, status.Message = into, proposal.Moves, proposal.Notes, "dry run: "+nothingCheaper
-	if len(proposal.Steps) == 0 {
+	if status.Optimization.Result = ""; len(proposal.Steps) == 0 {
 		return
 	}
 	if !s.Steering {

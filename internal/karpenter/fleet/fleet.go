@@ -3,6 +3,7 @@
 package fleet
 
 import (
+	"fmt"
 	"maps"
 	"math"
 
@@ -15,6 +16,7 @@ import (
 
 	"github.com/ebbtide-k8s/ebbtide/internal/packing"
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/layout"
+	"github.com/ebbtide-k8s/ebbtide/internal/text"
 )
 
 // Input is a request with all that has been read for it.
@@ -71,7 +73,25 @@ func Search(in Input) (layout.Proposal, error) {
 	proposal := t.propose(plan)
 	proposal.LowerBound, proposal.Stays = float64(bound)/micro, lo.Assign(c.stays)
 	maps.Copy(proposal.Stays, in.Rejected)
+	if removable, most := c.largestStep(); most < removable && proposal.Proposed > notableGap*proposal.LowerBound {
+		proposal.Notes = append(proposal.Notes, fmt.Sprintf("The disruption budgets and the batch size let %s leave at a time: larger batches may save more", text.Count(most, "node")))
+	}
 	return proposal, nil
+}
+
+// notableGap is the ratio to the lower bound from which a plan says what may be in its way.
+const notableGap = 1.1
+
+// largestStep returns how many nodes may be removed, and how many of them in one step.
+func (c *cluster) largestStep() (removable, most int) {
+	for name, nodes := range lo.GroupBy(c.nodes, func(n *node) string { return n.Labels[karpv1.NodePoolLabelKey] }) {
+		count := lo.CountBy(nodes, func(n *node) bool { return n.Role == layout.Removable })
+		if removable += count; c.Budgets[name] != nil {
+			count = min(count, c.Budgets[name](len(nodes)))
+		}
+		most += count
+	}
+	return removable, min(most, c.MaxStepNodes)
 }
 
 // rigor says whether a translation has the rules that only a plan keeps to: preferences, spreads, pools' weights and

@@ -285,3 +285,12 @@ func TestAGPUTypeDoesNotCountAmongTheFive(t *testing.T) {
 		sold("g8", 8, karpv1.CapacityTypeSpot, 1, gpu, "1"), sold("dear", 8, karpv1.CapacityTypeSpot, 17))
 	NewWithT(t).Expect(lo.Must(Search(s.Input)).Steps).To(BeEmpty())
 }
+
+func TestAPlanSaysThatItsBatchesAreTooSmallToSave(t *testing.T) {
+	s := newScene()
+	s.Nodes[0].Pods, s.Nodes[0].Receives, s.Catalog[0].Types = s.Nodes[0].Pods[:4], false, cloudprovider.InstanceTypes{sold("c8", 8, onDemand, 17)}
+	s.addNode("twin", layout.Removable, 4).Receives = false
+	s.Nodes[0].Status.Allocatable["cpu"], s.Nodes[1].Status.Allocatable["cpu"] = resource.MustParse("4"), resource.MustParse("4")
+	s.Budgets = map[string]func(int) int{"prod": func(int) int { return 1 }}
+	NewWithT(t).Expect(Search(s.Input)).To(And(HaveField("Steps", BeEmpty()), HaveField("Notes", ConsistOf(ContainSubstring("let 1 node leave at a time")))))
+}
