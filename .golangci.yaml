@@ -122,6 +122,7 @@ linters:
           allow:
             - github.com/ebbtide-k8s/ebbtide/internal/karpenter
             - github.com/ebbtide-k8s/ebbtide/internal/kube
+            - github.com/ebbtide-k8s/ebbtide/internal/packing
             - github.com/ebbtide-k8s/ebbtide/internal/rules
             - github.com/ebbtide-k8s/ebbtide/internal/text
             - github.com/ebbtide-k8s/ebbtide/pkg/apis

@@ -85,6 +85,10 @@ func TestFollowingTheFirstRemedyLetsTheNodeGo(t *testing.T) {
 		"maxUnavailable: 0":                   {steps{frozen, retire()}, v1alpha1.BlockerPDB, "--surge", nil},
 		"maxUnavailable: 0 in a rollout":      {steps{frozen, pool(annotated("rollout", "true")), drift}, v1alpha1.BlockerPDB, "surge=true", nil},
 		"the budget of a disabled pool's pod": {steps{frozen, pool(annotated("override", "disabled"))}, v1alpha1.BlockerPDB, "force-drain-after=", nil},
+		"the same, by its first advice": {steps{frozen, pool(annotated("override", "disabled"))}, v1alpha1.BlockerPDB, "scale its workload to zero", func(s *scene) {
+			s.scale(s.apps[0], 0)
+		}},
+		"a force that is under way": {steps{frozen, pool(annotated("override", "disabled"), annotated("force-drain-after", "1h"))}, v1alpha1.BlockerPDB, "wait until Mon 2027-01-04 13:01", nil},
 		"a replica that is not Ready": {steps{func(s *scene) {
 			s.budget(s.deploy("web", 1, marked(neverStarts, "true")), 0)
 			s.Pods.Edit(s.Pods.All()[0], func(pod *corev1.Pod) { pod.Status.Phase = corev1.PodRunning })

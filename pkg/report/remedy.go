@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
@@ -125,7 +126,11 @@ func annotate(key, value string, poolNames ...string) string {
 func (n nodeState) force() string {
 	switch after := n.pool.Policy.ForceDrainAfter; {
 	case n.origin() != "" && after != nil:
-		return fmt.Sprintf("wait until it has been blocked for %s, when %s forces it", after, v1alpha1.ForceDrainAfterAnnotation)
+		when := fmt.Sprintf("it has been blocked for %s", after)
+		if since, err := time.Parse(time.RFC3339, lo.FromPtr(n.Claim).Annotations[v1alpha1.BlockedSinceAnnotation]); err == nil {
+			when = text.Second(since.Add(*after), n.pool.Policy.Location())
+		}
+		return fmt.Sprintf("wait until %s, when %s forces it", when, v1alpha1.ForceDrainAfterAnnotation)
 	case n.origin() != "":
 		return annotate(v1alpha1.ForceDrainAfterAnnotation, "5m", n.pool.Name) + ", which applies to all the pool's nodes"
 	case n.run != nil && n.run.Spec.ForceDrain:
@@ -278,6 +283,8 @@ func (n nodeState) pdbRemedy(b v1alpha1.Blocker) string {
 	case len(pods) > 0 && !lo.SomeBy(pods, protection.Ready):
 		return fmt.Sprintf("let it evict pods that are not Ready: `kubectl patch pdb -n %s %s -p '{\"spec\":{\"unhealthyPodEvictionPolicy\":\"AlwaysAllow\"}}'`",
 			budget.Namespace, budget.Name)
+	case n.origin() == v1alpha1.OriginDisable && status.DisruptionsAllowed == 0 && unready <= 0: // A disable does not surge.
+		return fmt.Sprintf("loosen %s, which allows no disruption even with every pod Ready, or scale its workload to zero. To stop its pods all the same: %s", name, n.force())
 	case n.origin() == v1alpha1.OriginDisable || status.DisruptionsAllowed > 0:
 		return n.guardingReopening(lo.Values(n.Pools), "open a pool that fits its pods") + ". To stop them all the same: " + n.force()
 	case unready > 0:

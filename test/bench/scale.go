@@ -16,6 +16,9 @@ import (
 // maxGrowth is how much more a node may cost in a pool of ten times the size.
 const maxGrowth = 1.3
 
+// slowHeartbeat is for the scenarios that saturate two cores, which could not also renew every lease at the usual pace.
+const slowHeartbeat = 5 * time.Minute
+
 // profiledRoll fills a pool and has its nodes replaced.
 func (t *trial) profiledRoll(nodes int) (pool *karpv1.NodePool, o outcome) {
 	l := layout{nodes: nodes, instanceType: fixture.Small}.with(v1alpha1.RolloutAnnotation, "true")
@@ -44,6 +47,7 @@ func growth(from, to string, small, large outcome) []figure {
 }
 
 func scale(ctx context.Context, stock, ebbtide side) ([]figure, error) {
+	stock.heartbeat, ebbtide.heartbeat = slowHeartbeat, slowHeartbeat
 	small, err1 := play(ctx, ebbtide, rolling(50))
 	ours, err2 := play(ctx, ebbtide, rolling(500))
 	theirs, err3 := play(ctx, stock, rolling(500))
@@ -60,8 +64,7 @@ func scale(ctx context.Context, stock, ebbtide side) ([]figure, error) {
 // large has no side for stock, which would take more than an hour.
 func large(ctx context.Context, _, ebbtide side) ([]figure, error) {
 	const nodes = 2000
-	// Two cores cannot keep up with this many leases at the usual pace.
-	ebbtide.heartbeat = 5 * time.Minute
+	ebbtide.heartbeat = slowHeartbeat
 	small, err1 := play(ctx, ebbtide, rolling(nodes/10))
 	var answered reactions
 	ours, err2 := play(ctx, ebbtide, func(t *trial) outcome {

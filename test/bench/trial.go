@@ -22,9 +22,11 @@ const (
 	awaitTimeout = 45 * time.Minute
 	// scrapeInterval is the Prometheus Operator's default.
 	scrapeInterval = 30 * time.Second
-	poolName       = "measured"
-	oldImage       = "v1"
-	newImage       = "v2"
+	// memoryLimit is passed on as both charts pass on the container's.
+	memoryLimit = 4 << 30
+	poolName    = "measured"
+	oldImage    = "v1"
+	newImage    = "v2"
 )
 
 // side is a controller under test.
@@ -87,7 +89,7 @@ func (t *trial) restartController() {
 		if t.controller != nil {
 			t.controller.Kill()
 		}
-		t.controller, err = t.cluster.StartController(t.ctx, environment.ControllerOptions{Binary: t.binary, Env: lo.Assign(t.env, map[string]string{"ENABLE_PROFILING": "true"})})
+		t.controller, err = t.cluster.StartController(t.ctx, environment.ControllerOptions{Binary: t.binary, Env: lo.Assign(t.env, map[string]string{"ENABLE_PROFILING": "true", "MEMORY_LIMIT": fmt.Sprint(memoryLimit)})})
 		if err == nil {
 			go t.scrape(t.controller)
 		}

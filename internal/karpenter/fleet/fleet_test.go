@@ -67,19 +67,19 @@ func (s *scene) addNode(name string, role layout.Role, pods int) *layout.Node {
 	size := list("cpu", "16", "pods", "10", gpu, "1")
 	n := layout.Node{Node: &corev1.Node{ObjectMeta: meta, Status: corev1.NodeStatus{Allocatable: size, Capacity: size}}, Claim: &karpv1.NodeClaim{ObjectMeta: meta}, Role: role, Receives: true}
 	for i := range pods {
-		n.Pods = append(n.Pods, newPod(fmt.Sprint(name, "-", i), "1"))
+		n.Pods = append(n.Pods, newPod(fmt.Sprint(name, "-", i)))
 	}
 	s.Nodes, s.Prices[name] = append(s.Nodes, n), 16
 	return &s.Nodes[len(s.Nodes)-1]
 }
 
-func newPod(name, cpus string) *corev1.Pod {
+func newPod(name string) *corev1.Pod {
 	return &corev1.Pod{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: "shop", Name: name, UID: types.UID(name), Labels: web.MatchLabels,
 			OwnerReferences: []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", UID: "web", Controller: new(true)}},
 		},
-		Spec:   corev1.PodSpec{Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: list("cpu", cpus)}}}},
+		Spec:   corev1.PodSpec{Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: list("cpu", "1")}}}},
 		Status: corev1.PodStatus{Phase: corev1.PodRunning},
 	}
 }
@@ -119,14 +119,14 @@ func TestWhatTheSearchCounts(t *testing.T) {
 		price float64
 	}{
 		"a node is split": {nil, 6},
-		"DaemonSets":      {[]func(*scene){func(s *scene) { s.Daemons = []*corev1.Pod{newPod("agent", "1")} }}, 8},
+		"DaemonSets":      {[]func(*scene){func(s *scene) { s.Daemons = []*corev1.Pod{newPod("agent")} }}, 8},
 		"a DaemonSet of other nodes": {[]func(*scene){func(s *scene) {
-			s.Daemons = []*corev1.Pod{newPod("agent", "1")}
+			s.Daemons = []*corev1.Pod{newPod("agent")}
 			s.Daemons[0].Spec.NodeSelector = map[string]string{"gpu": "true"}
 		}}, 6},
 		"a DaemonSet that selects a label added at launch": {[]func(*scene){func(s *scene) {
 			delete(s.Nodes[0].Status.Capacity, gpu)
-			agent := newPod("agent", "1")
+			agent := newPod("agent")
 			agent.Spec.NodeSelector, agent.OwnerReferences[0].Kind, agent.OwnerReferences[0].UID = map[string]string{"cni": "cilium"}, "DaemonSet", agent.UID
 			s.Daemons, s.Nodes[0].Pods = []*corev1.Pod{agent}, append(s.Nodes[0].Pods, agent)
 		}}, 8},
@@ -173,7 +173,7 @@ func TestWhatTheSearchCounts(t *testing.T) {
 		}}, 2.01},
 		"a floor": {[]func(*scene){onlyC8, func(s *scene) {
 			s.sell(sold("s8", 8, karpv1.CapacityTypeSpot, 1))
-			pinned := newPod("big-0", "1")
+			pinned := newPod("big-0")
 			pinned.Spec.NodeSelector = map[string]string{karpv1.CapacityTypeLabelKey: onDemand}
 			s.Replacements[pinned.UID] = Replacement{Pod: pinned}
 		}}, 8},

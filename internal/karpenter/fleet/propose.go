@@ -40,11 +40,11 @@ type proposer struct {
 
 func (t *translation) propose(plan packing.Plan) layout.Proposal {
 	p := &proposer{translation: t, fleet: map[int]priced{}, incoming: map[int][]*corev1.Pod{}, shapesOn: map[int][]int{}, inZone: map[string]int{}}
-	p.Proposal.Prices = map[string]float64{}
+	p.Prices = map[string]float64{}
 	for i, n := range t.nodes {
 		if n.Role != layout.OutOfScope {
 			p.fleet[i] = priced{n.Labels[corev1.LabelInstanceTypeStable], pools.CapacityType(n.Labels), t.Prices[n.Name]}
-			p.Proposal.Prices[n.Claim.Name] = t.Prices[n.Name]
+			p.Prices[n.Claim.Name] = t.Prices[n.Name]
 			p.inZone[n.Labels[corev1.LabelTopologyZone]]++
 		}
 	}

@@ -134,8 +134,8 @@ func (t *translation) poolOf(name string) int {
 	if _, known := t.poolIndex[name]; !known {
 		found, _ := lo.Find(t.Catalog, func(pool Pool) bool { return pool.Name == name })
 		limits := lo.Ternary(t.rigor == strict, lo.FromPtr(found.NodePool).Spec.Limits, nil)
-		t.poolIndex[name], t.limited[name] = len(t.Problem.Pools), slices.Sorted(maps.Keys(limits))
-		t.Problem.Pools = append(t.Problem.Pools, packing.Pool{
+		t.poolIndex[name], t.limited[name] = len(t.Pools), slices.Sorted(maps.Keys(limits))
+		t.Pools = append(t.Pools, packing.Pool{
 			Budget: t.Budgets[name],
 			Limits: lo.Map(t.limited[name], func(limit corev1.ResourceName, _ int) int64 { return amount(limit, limits[limit]) }),
 		})
@@ -173,7 +173,7 @@ func (t *translation) addNode(n *node) {
 		t.existing[key] = t.addOffering(o, room, admits)
 	}
 	t.zones.Insert(o.Zone)
-	t.Problem.Nodes = append(t.Problem.Nodes, packing.Node{Offering: t.existing[key], Pods: n.shapes, Fixed: n.fixed(), Settled: n.Role == layout.Filled})
+	t.Nodes = append(t.Nodes, packing.Node{Offering: t.existing[key], Pods: n.shapes, Fixed: n.fixed(), Settled: n.Role == layout.Filled})
 }
 
 func (t *translation) addRules() {
