@@ -37,20 +37,22 @@ func (a admitter) steer(ctx context.Context, pod *corev1.Pod, request string) er
 		// A StatefulSet's pod has a place of its own, which none of its siblings can have used.
 		used := lo.CountValuesBy(lo.Ternary(layout.Key(pod) == string(revisionOf(pod)), siblings, nil), func(p trackedPod) string { return p.steeredTo })
 		free := lo.Filter(places, func(p place, _ int) bool { return nodes[p.node] != nil && used[layout.Mark(p.layout, p.node)] < p.pods })
-		inZone := lo.CountValuesBy(siblings, func(p trackedPod) string {
-			return lo.FromPtr(nodes[cmp.Or(p.node, path.Base(p.steeredTo))]).Labels[corev1.LabelTopologyZone]
-		})
+		inZone := lo.CountValuesBy(siblings, func(p trackedPod) string { return zoneOf(nodes[cmp.Or(p.node, path.Base(p.steeredTo))]) })
 		node := layout.Choose(pod, lo.Map(free, func(p place, _ int) *corev1.Node { return nodes[p.node] }), inZone)
 		chosen, ok := lo.Find(free, func(p place) bool { return nodes[p.node] == node })
 		if !ok {
 			return ""
 		}
-		layout.Steer(pod, chosen.layout, chosen.node)
+		layout.Steer(pod, chosen.layout, chosen.node, lo.FilterMap(places, func(p place, _ int) (string, bool) {
+			return p.node, len(pod.Spec.TopologySpreadConstraints) > 0 && nodes[p.node] != nil && zoneOf(nodes[p.node]) != zoneOf(node)
+		}))
 		metav1.SetMetaDataAnnotation(&pod.ObjectMeta, v1alpha1.AdmissionAnnotation, request)
 		return layout.Mark(chosen.layout, chosen.node)
 	})
 	return nil
 }
+
+func zoneOf(node *corev1.Node) string { return lo.FromPtr(node).Labels[corev1.LabelTopologyZone] }
 
 func (a admitter) placesFor(ctx context.Context, pod *corev1.Pod) ([]place, error) {
 	runs, err := fetch.Runs(ctx, a.cache)

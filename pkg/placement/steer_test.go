@@ -63,6 +63,9 @@ func TestSteeringHeedsFloorsAndSpreads(t *testing.T) {
 	sibling.Spec.NodeName, spread.Spec.TopologySpreadConstraints = "b", []corev1.TopologySpreadConstraint{{TopologyKey: corev1.LabelTopologyZone}}
 	a.tracker.OnAdd(sibling, false)
 	g.Expect(sends(spread)).To(Equal("a"))
+	g.Expect(lo.SliceToMap(nodeAffinityOf(spread).PreferredDuringSchedulingIgnoredDuringExecution, func(term corev1.PreferredSchedulingTerm) (string, int32) {
+		return term.Preference.MatchFields[0].Values[0], term.Weight
+	})).To(Equal(map[string]int32{"a": 100, "b": 1}))
 }
 
 func TestSteeringChangesNothingThatKarpenterAsksOfANode(t *testing.T) {

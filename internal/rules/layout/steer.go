@@ -1,7 +1,6 @@
 package layout
 
 import (
-	"path"
 	"slices"
 
 	"github.com/samber/lo"
@@ -15,6 +14,8 @@ const (
 	maxWeight = 100
 	// outweigh is how many times a steered pod repeats its preference for a node, if it has preferences of its own.
 	outweigh = 4
+	// maxFallbacks keeps a pod's preferences few.
+	maxFallbacks = 6
 )
 
 // Mark is the value of v1alpha1.SteeredToAnnotation for a pod that a layout sends to a node.
@@ -25,17 +26,22 @@ func Mark(l *v1alpha1.BatchLayout, node string) string { return l.ID + "/" + nod
 // The preference is by matchFields, which Karpenter ignores. One by hostname would make it give up some of the pod's own
 // rules whenever that node is full or gone. Karpenter heeds only the first of a pod's heaviest preferences, so these
 // come last, and weigh no more than the pod's own.
-func Steer(pod *corev1.Pod, l *v1alpha1.BatchLayout, node string) {
+//
+// The fallbacks count only if that node is ruled out. That happens when two pods of a spread are scheduled in another
+// order than they were admitted in, and they then swap places.
+func Steer(pod *corev1.Pod, l *v1alpha1.BatchLayout, node string, fallbacks []string) {
 	metav1.SetMetaDataAnnotation(&pod.ObjectMeta, v1alpha1.SteeredToAnnotation, Mark(l, node))
 	pod.Spec.Affinity = lo.CoalesceOrEmpty(pod.Spec.Affinity, &corev1.Affinity{})
 	pod.Spec.Affinity.NodeAffinity = lo.CoalesceOrEmpty(pod.Spec.Affinity.NodeAffinity, &corev1.NodeAffinity{})
 	preferred := &pod.Spec.Affinity.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution
-	term, times := corev1.PreferredSchedulingTerm{Weight: maxWeight}, 1
-	term.Preference.MatchFields = []corev1.NodeSelectorRequirement{{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{node}}}
+	weight, times := int32(maxWeight), 1
 	if len(*preferred) > 0 {
-		term.Weight, times = lo.Max(lo.Map(*preferred, func(own corev1.PreferredSchedulingTerm, _ int) int32 { return own.Weight })), outweigh
+		weight, times = lo.Max(lo.Map(*preferred, func(own corev1.PreferredSchedulingTerm, _ int) int32 { return own.Weight })), outweigh
 	}
-	*preferred = append(*preferred, slices.Repeat([]corev1.PreferredSchedulingTerm{term}, times)...)
+	*preferred = append(*preferred, lo.Times(times, func(int) corev1.PreferredSchedulingTerm { return prefer(node, weight) })...)
+	for _, fallback := range lo.Slice(fallbacks, 0, maxFallbacks) {
+		*preferred = append(*preferred, prefer(fallback, 1))
+	}
 	// kube-scheduler spreads a pod that has no spread of its own by default, which can outweigh any preference.
 	if len(pod.Spec.TopologySpreadConstraints) == 0 {
 		pod.Spec.TopologySpreadConstraints = []corev1.TopologySpreadConstraint{{
@@ -45,6 +51,12 @@ func Steer(pod *corev1.Pod, l *v1alpha1.BatchLayout, node string) {
 	}
 }
 
+func prefer(node string, weight int32) corev1.PreferredSchedulingTerm {
+	return corev1.PreferredSchedulingTerm{Weight: weight, Preference: corev1.NodeSelectorTerm{
+		MatchFields: []corev1.NodeSelectorRequirement{{Key: metav1.ObjectNameField, Operator: corev1.NodeSelectorOpIn, Values: []string{node}}},
+	}}
+}
+
 // IsNeutral reports whether a spread is the one that Steer adds, which counts no pod.
 func IsNeutral(spread corev1.TopologySpreadConstraint) bool {
 	return lo.FromPtr(spread.LabelSelector).MatchLabels[v1alpha1.SteeredToAnnotation] != ""
@@ -52,8 +64,7 @@ func IsNeutral(spread corev1.TopologySpreadConstraint) bool {
 
 // Unsteer undoes Steer, on the copy of a pod that stands for its replacement.
 func Unsteer(pod *corev1.Pod) {
-	mark, steered := pod.Annotations[v1alpha1.SteeredToAnnotation]
-	if !steered {
+	if !metav1.HasAnnotation(pod.ObjectMeta, v1alpha1.SteeredToAnnotation) {
 		return
 	}
 	delete(pod.Annotations, v1alpha1.SteeredToAnnotation)
@@ -61,7 +72,7 @@ func Unsteer(pod *corev1.Pod) {
 	if affinity := lo.FromPtr(pod.Spec.Affinity).NodeAffinity; affinity != nil {
 		preferred := &affinity.PreferredDuringSchedulingIgnoredDuringExecution
 		*preferred = slices.DeleteFunc(*preferred, func(term corev1.PreferredSchedulingTerm) bool {
-			return slices.Contains(lo.FirstOrEmpty(term.Preference.MatchFields).Values, path.Base(mark))
+			return len(term.Preference.MatchFields) > 0 && len(term.Preference.MatchExpressions) == 0
 		})
 	}
 }
