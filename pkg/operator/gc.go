@@ -26,9 +26,10 @@ const (
 // copies, and collecting those at Go's default pace takes a third of the controller's CPU.
 type gcPacer struct{ cache client.Reader }
 
-// pacesGC reports whether a memory limit bounds the heap, and the user has not chosen a pace.
+// pacesGC reports whether it is turned on, a memory limit bounds the heap, and the user has not chosen a pace. The limit
+// alone says nothing: a container that has none is told its node's memory.
 func pacesGC(ctx context.Context) bool {
-	return coreoptions.FromContext(ctx).MemoryLimit > 0 && os.Getenv("GOGC") == ""
+	return optionsFrom(ctx).paceGC && coreoptions.FromContext(ctx).MemoryLimit > 0 && os.Getenv("GOGC") == ""
 }
 
 // Start implements manager.Runnable.

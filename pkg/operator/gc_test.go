@@ -17,9 +17,9 @@ func TestTheHeapGrowsOnlyWhileNodesMoveAndWithinALimit(t *testing.T) {
 		g.Expect(gcPercent([]*v1alpha1.NodeRetirement{{Status: v1alpha1.NodeRetirementStatus{Phase: phase}}})).To(Equal(percent), string(phase))
 	}
 
-	paces := func(limit int64, gogc string) bool {
+	paces := func(on bool, limit int64, gogc string) bool {
 		t.Setenv("GOGC", gogc)
-		return pacesGC(coreoptions.ToContext(t.Context(), &coreoptions.Options{MemoryLimit: limit}))
+		return pacesGC(coreoptions.ToContext((&options{paceGC: on}).ToContext(t.Context()), &coreoptions.Options{MemoryLimit: limit}))
 	}
-	g.Expect([]bool{paces(1<<30, ""), paces(-1, ""), paces(1<<30, "100")}).To(Equal([]bool{true, false, false}))
+	g.Expect([]bool{paces(true, 1<<30, ""), paces(true, -1, ""), paces(true, 1<<30, "100"), paces(false, 1<<30, "")}).To(Equal([]bool{true, false, false, false}))
 }

@@ -24,6 +24,7 @@ type options struct {
 	terminateUnmanaged bool
 	placement          bool
 	placementPort      int
+	paceGC             bool
 }
 
 type optionsKey struct{}
@@ -44,6 +45,8 @@ func (o *options) AddFlags(fs *coreoptions.FlagSet) {
 		"Serve the placement webhook and run its repair loop.")
 	fs.IntVar(&o.placementPort, "placement-port", env.WithDefaultInt("PLACEMENT_PORT", 9443),
 		"The port that the placement webhook listens on.")
+	fs.BoolVarWithEnv(&o.paceGC, "pace-garbage-collection", "PACE_GARBAGE_COLLECTION", false,
+		"Collect garbage less often while a run moves nodes, which saves CPU and takes memory. It needs a MEMORY_LIMIT, and no GOGC.")
 }
 
 // Parse runs after Karpenter's own options have parsed the command line.

@@ -22,7 +22,7 @@ const (
 	awaitTimeout = 45 * time.Minute
 	// scrapeInterval is the Prometheus Operator's default.
 	scrapeInterval = 30 * time.Second
-	// memoryLimit is passed on as both charts pass on the container's.
+	// memoryLimit stands for the container's, which the charts pass on.
 	memoryLimit = 4 << 30
 	poolName    = "measured"
 	oldImage    = "v1"
@@ -89,7 +89,9 @@ func (t *trial) restartController() {
 		if t.controller != nil {
 			t.controller.Kill()
 		}
-		t.controller, err = t.cluster.StartController(t.ctx, environment.ControllerOptions{Binary: t.binary, Env: lo.Assign(t.env, map[string]string{"ENABLE_PROFILING": "true", "MEMORY_LIMIT": fmt.Sprint(memoryLimit)})})
+		t.controller, err = t.cluster.StartController(t.ctx, environment.ControllerOptions{Binary: t.binary, Env: lo.Assign(t.env, map[string]string{
+			"ENABLE_PROFILING": "true", "MEMORY_LIMIT": fmt.Sprint(memoryLimit), "PACE_GARBAGE_COLLECTION": "true",
+		})})
 		if err == nil {
 			go t.scrape(t.controller)
 		}

@@ -21,6 +21,8 @@ var differences = map[string][]string{
 		`^[+-]Deployment/\S+ \S+\.containers\[(controller|main)\]\.image=`,
 		`^\+Deployment/\S+ \.spec\.template\.metadata\.labels\.ebbtide\.dev/controller=`,
 		`^\+Deployment/\S+ \S+\.env\[POD_NAME\]`,
+		// Only with a memory limit.
+		`^\+Deployment/\S+ \S+\.env\[PACE_GARBAGE_COLLECTION\]`,
 		`^\+ConfigMap/scaling/ebbtide-settings `,
 		`^\+CustomResourceDefinition/`,
 		`^\+ValidatingAdmissionPolicy(Binding)?/ebbtide-drain-first `,

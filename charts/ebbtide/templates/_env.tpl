@@ -68,6 +68,7 @@ differ can fail it. So both stay, and both say what the user's does, unless the 
   "METRICS_PORT" .Values.controller.metrics.port
   "HEALTH_PROBE_PORT" .Values.controller.healthProbe.port
   "TERMINATE_UNMANAGED_NODES" (include "ebbtide.terminate" .)
+  "PACE_GARBAGE_COLLECTION" (not (empty (dig "limits" "memory" "" (.Values.controller.resources | default dict))))
   "ENABLE_PLACEMENT" (include "ebbtide.placement" .)
   "PLACEMENT_PORT" (include "ebbtide.placementPort" .)
   "HOOKS_NAMESPACE" (include "ebbtide.hooksNamespace" .) }}

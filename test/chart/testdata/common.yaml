@@ -62,6 +62,7 @@ controller:
     seccompProfile: {type: RuntimeDefault}
   resources:
     requests: {cpu: 1, memory: 1Gi}
+    limits: {memory: 1Gi}
   extraVolumeMounts: [{name: shared, mountPath: /shared}]
   sidecarContainer: [{name: first, image: first}, {name: second, image: second}]
   sidecarVolumeMounts: [{name: side, mountPath: /side}]
