@@ -40,6 +40,8 @@ type Dependencies struct {
 	Settings *livesettings.Store
 	Ledger   pacing.Ledger
 	Ranker   fetch.Ranker
+	// AwaitingCRDs, if set, reports whether the executor has yet to start, because Ebbtide's CRDs are missing or outdated.
+	AwaitingCRDs func() bool
 }
 
 // Controller runs Karpenter's disruption loop over wrapped methods.

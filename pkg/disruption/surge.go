@@ -36,6 +36,8 @@ const (
 	surgeTimeout v1alpha1.Duration = "5m"
 	// refusalBackoff is how long a pool's busy nodes are left alone after the API server has refused its run.
 	refusalBackoff = 5 * time.Minute
+
+	lacksCRDs = "Ebbtide's CRDs are not installed, or are outdated: install the chart's CRDs"
 )
 
 // surges reports whether a run carries out the method's commands in a pool with this policy.
@@ -65,6 +67,11 @@ func (m *method) handOver(ctx context.Context, command stock.Command, requests [
 			return false, err
 		}
 	}
+	// An outdated CRD would take the run, which would then hold its nodes' budget with nothing to carry it out.
+	if m.AwaitingCRDs != nil && m.AwaitingCRDs() {
+		m.backOff(requests, lacksCRDs)
+		return false, nil
+	}
 	command.Method = m.Method
 	run := newRun(command)
 	switch err := m.Client.Create(ctx, run); {
@@ -74,7 +81,7 @@ func (m *method) handOver(ctx context.Context, command stock.Command, requests [
 	case apierrors.IsAlreadyExists(err):
 		return false, nil
 	case meta.IsNoMatchError(err) || apierrors.IsNotFound(err):
-		m.backOff(requests, "the CRD noderetirements.ebbtide.dev is not installed: install the chart's CRDs")
+		m.backOff(requests, lacksCRDs)
 		return false, nil
 	case apierrors.IsForbidden(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err):
 		m.backOff(requests, "their NodeRetirement was refused, "+err.Error())

@@ -206,3 +206,11 @@ func TestARunKeepsKarpentersPriceLimits(t *testing.T) {
 	command.Candidates = f.candidates[1:3]
 	g.Expect(newRun(command).Name).NotTo(Equal(run.Name))
 }
+
+func TestNoRunIsCreatedThatNothingWouldCarryOut(t *testing.T) {
+	c := newConsolidator(t, surging())
+	c.method.AwaitingCRDs = func() bool { return true }
+	c.Expect(c.reconcile()).To(BeEmpty())
+	c.Expect(c.runs()).To(BeEmpty())
+	c.Expect(c.recorder.Events()).To(ConsistOf(HaveField("Message", ContainSubstring("outdated"))))
+}

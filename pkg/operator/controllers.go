@@ -3,6 +3,7 @@ package operator
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/awslabs/operatorpkg/controller"
 	"github.com/awslabs/operatorpkg/option"
@@ -83,6 +84,7 @@ type parts struct {
 	batchClock  *nodepoolschedule.BatchClock
 	devices     *deviceallocation.Controller
 	virtualPods *virtualpods.Cache
+	crdsReady   *atomic.Bool
 }
 
 func (o *Operator) newParts(ctx context.Context, provider cloudprovider.CloudProvider) parts {
@@ -97,7 +99,9 @@ func (o *Operator) newParts(ctx context.Context, provider cloudprovider.CloudPro
 		batchClock:  nodepoolschedule.NewBatchClock(o.Clock, coreoptions.FromContext(ctx).BatchMaxDuration),
 		devices:     deviceallocation.NewController(kube),
 		virtualPods: virtualpods.NewVirtualPodCache(kube),
+		crdsReady:   &atomic.Bool{},
 	}
+	p.AwaitingCRDs = func() bool { return !p.crdsReady.Load() }
 	p.Provisioner = provisioning.NewProvisioner(p.batchClock.Observe(simulation.HideLaidOut(p.gated)), p.Recorder, provider, p.Cluster, p.batchClock, p.devices, p.virtualPods)
 	p.batchClock.Provisioner = p.Provisioner
 	p.Queue = coredisruption.NewQueue(kube, p.Recorder, p.Cluster, o.Clock, p.Provisioner)
@@ -172,7 +176,7 @@ func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 	return append(o.placement(ctx, simulator, recorder),
 		unmanaged,
 		&decommission.Controller{Client: fresh.NewClient(p.Client), Live: o.GetAPIReader(), Clock: o.clock, Provider: p.Provider, Settings: o.settings},
-		&crdgate.Gate{Controllers: needCRDs, Recorder: o.recorder("ebbtide-crds")},
+		&crdgate.Gate{Controllers: needCRDs, Recorder: o.recorder("ebbtide-crds"), Opened: p.crdsReady},
 	)
 }
 

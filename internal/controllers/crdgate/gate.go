@@ -5,6 +5,7 @@ package crdgate
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/awslabs/operatorpkg/controller"
@@ -31,6 +32,8 @@ const (
 type Gate struct {
 	Controllers []controller.Controller
 	Recorder    events.Recorder
+	// Opened is set once they are registered.
+	Opened *atomic.Bool
 }
 
 // Name identifies the gate in logs.
@@ -61,6 +64,7 @@ func (g *Gate) open(ctx context.Context, m manager.Manager) error {
 			return fmt.Errorf("registering %T, %w", c, err)
 		}
 	}
+	g.Opened.Store(true)
 	return nil
 }
 
