@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"context"
+	"errors"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
@@ -27,6 +28,9 @@ func (a *app) optimizeCommand() *cobra.Command {
 	cmd.RunE = a.connected(func(ctx context.Context, args []string) error {
 		if err := refuseEmpty(cmd.Flags(), specSet); err != nil {
 			return err
+		}
+		if cmd.Flags().Changed("max-nodes") && fields.constraints.MaxNodes == 0 {
+			return errors.New("--max-nodes is 0: give 1 or more, or leave it out for no limit")
 		}
 		names := nameSet(args)
 		spec, err := fields.specFor(scopeOfPools(names))

@@ -102,6 +102,7 @@ func TestWhenOptimizeStartsNoRun(t *testing.T) {
 		"prod bach --yes":      {answerPlans, exitFailure, "did you mean batch?"},
 		"nodepool/ --yes":      {answerPlans, exitFailure, `no NodePool is named ""`},
 		"--batch-size= --yes":  {answerPlans, exitFailure, "--batch-size is empty"},
+		"--max-nodes 0 --yes":  {answerPlans, exitFailure, "give 1 or more"},
 		"--force-drain --yes":  {answerPlans, exitFailure, "unknown flag"},
 		"--output json --yes":  {answerPlans, exitFailure, "needs --dry-run"},
 		"--yes --max-nodes 10": {olderController, exitFailure, "too old to optimize"},
