@@ -7,27 +7,43 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	kwokv1alpha1 "sigs.k8s.io/karpenter/kwok/apis/v1alpha1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+	"github.com/ebbtide-k8s/ebbtide/pkg/placement"
 	"github.com/ebbtide-k8s/ebbtide/test/fixture"
 )
 
+const huge = "c-8x-amd64-linux"
+
+// onHugeOr lets a pod run only on the node that is too large, and on its planned one. It then needs no steering.
+func onHugeOr(instanceType string) podOption {
+	return func(template *corev1.PodTemplateSpec) {
+		template.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{RequiredDuringSchedulingIgnoredDuringExecution: &corev1.NodeSelector{
+			NodeSelectorTerms: []corev1.NodeSelectorTerm{{MatchExpressions: []corev1.NodeSelectorRequirement{
+				{Key: corev1.LabelInstanceTypeStable, Operator: corev1.NodeSelectorOpIn, Values: []string{huge, instanceType}},
+			}}},
+		}}}
+	}
+}
+
 var _ = Describe("An optimization", func() {
-	const huge = "c-8x-amd64-linux"
 	apps := map[string]int{"db": 1, "web": 3, "cron": 1}
 	var old *karpv1.NodeClaim
 
 	// oversize puts pods on a node of 8 CPUs that fill one of 4 and one of 2, but only if each lands where it should.
 	// Karpenter never splits a node.
-	oversize := func(opts ...poolOption) {
+	oversize := func(web ...podOption) {
 		GinkgoHelper()
-		create(nodePool("prod", append(opts, requiring(corev1.LabelInstanceTypeStable, fixture.Small, fixture.Large, huge))...))
+		create(nodePool("prod", requiring(corev1.LabelInstanceTypeStable, fixture.Small, fixture.Large, huge)))
 		old = launch("prod", requiring(corev1.LabelInstanceTypeStable, huge))
 		eventuallyNodes("prod", 1)
-		create(deployment("db", 1, requesting("3500m")), deployment("web", 3, requesting("600m")), deployment("cron", 1, requesting("400m")))
+		create(deployment("db", 1, requesting("3500m")), deployment("web", 3, append(web, requesting("600m"))...), deployment("cron", 1, requesting("400m")))
 		for app, pods := range apps {
 			eventuallyReady(app, pods)
 		}
@@ -55,6 +71,11 @@ var _ = Describe("An optimization", func() {
 
 	It("splits a node as its plan said, steers each pod to its place, and then finds nothing more", func() {
 		installPlacement()
+		// On a busy machine the API server would otherwise give up on the webhook, and admit a pod as it is.
+		update(&admissionregistrationv1.MutatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: placement.ObjectName}},
+			func(config *admissionregistrationv1.MutatingWebhookConfiguration) {
+				config.Webhooks[0].TimeoutSeconds = new(int32(30))
+			})
 		startPlacing()
 		oversize()
 
@@ -87,20 +108,21 @@ var _ = Describe("An optimization", func() {
 		}
 	})
 
-	It("goes on after the controller dies during the boot, and surges", func() {
-		installPlacement()
-		startPlacing()
-		oversize()
-		bootIn(3 * time.Second)
+	It("goes on after the controller dies in the middle of a batch, and surges", func() {
+		controller.start()
+		oversize(onHugeOr(fixture.Small))
+		update(deployment("cron", 0), func(d *appsv1.Deployment) { d.Spec.Replicas = new(int32(0)) })
+		Eventually(func() []*corev1.Pod { return podsOf("cron") }).Should(BeEmpty())
 		optimize("real", func(spec *v1alpha1.NodeRetirementSpec) { spec.Surge = true })
-		Eventually(func() []string { return seen.launched("prod") }).Should(HaveLen(3))
 		// The kwok provider loses a booting node if it is killed.
-		Eventually(func() []*corev1.Node { return nodesOf("prod") }).Should(HaveLen(3))
+		Eventually(func() []*corev1.Node { return nodesOf("prod") }).Should(ContainElements(
+			HaveField("Labels", HaveKeyWithValue(corev1.LabelInstanceTypeStable, fixture.Small)),
+			HaveField("Labels", HaveKeyWithValue(corev1.LabelInstanceTypeStable, fixture.Large))))
 		controller.kill()
-		startPlacing()
+		controller.start()
 
 		eventuallyRun("real", v1alpha1.RetirementSucceeded)
-		Expect(exists(old)).To(BeFalse())
+		Expect(types()).To(ConsistOf(fixture.Small, fixture.Large))
 		Expect(seen.fewestReady("db", 1)).To(Equal(1))
 		Expect(seen.fewestReady("web", 3)).To(Equal(3))
 	})

@@ -11,7 +11,6 @@ import (
 
 var _ = Describe("kubectl ebbtide optimize", func() {
 	It("shows the plan for the fleet, carries it out, reports the saving, and then finds nothing", func() {
-		const huge = "c-8x-amd64-linux"
 		installPlacement()
 		startPlacing()
 		create(nodePool("prod", requiring(corev1.LabelInstanceTypeStable, fixture.Small, fixture.Large, huge)))
@@ -19,7 +18,7 @@ var _ = Describe("kubectl ebbtide optimize", func() {
 
 		old := launch("prod", requiring(corev1.LabelInstanceTypeStable, huge))
 		eventuallyNodes("prod", 1)
-		create(deployment("db", 1, requesting("3500m")), deployment("web", 3, requesting("600m")))
+		create(deployment("db", 1, requesting("3500m")), deployment("web", 3, requesting("600m"), onHugeOr(fixture.Small)))
 		eventuallyReady("db", 1)
 		eventuallyReady("web", 3)
 		create(nodePool("dev"))
@@ -37,8 +36,8 @@ var _ = Describe("kubectl ebbtide optimize", func() {
 		Expect(allRuns()).To(BeEmpty())
 
 		const saved = "saved $0.0543 an hour, or $39.64 a month; its plan was to save $39.64 a month"
-		Expect(plugin("optimize", "--surge", "--yes")).To(ContainSubstring("Started run optimize-"))
-		Expect(plugin("optimize", "--surge", "--yes", "--timeout", "2m")).To(containing("was already started", saved))
+		Expect(plugin("optimize", "--surge", "--yes", "--name", "optimize-now")).To(ContainSubstring("Started run optimize-"))
+		Expect(plugin("optimize", "--surge", "--yes", "--name", "optimize-now", "--timeout", "2m")).To(containing("was already started", saved))
 		Expect(exists(old)).To(BeFalse())
 		Expect(plugin("history", "prod")).To(ContainSubstring(saved))
 		Expect(plugin("explain", "run/"+allRuns()[0].Name)).To(containing(saved, "Result", "Lower bound"))
