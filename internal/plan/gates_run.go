@@ -66,8 +66,9 @@ func heldGate(v *view, n *node, _ step) []blocker {
 	return refuse(v1alpha1.BlockerPool, fmt.Sprintf("NodePool %s is held", n.pool.Name), blocker{})
 }
 
-// paused reports whether a person has ordered that the run evict nothing from this node for now.
-func (v *view) paused(n *node) bool {
+// paused reports whether a person has ordered that the run evict nothing from this pool for now.
+func (v *view) paused(p *pool) bool {
+	n := &node{pool: p}
 	return len(maintenanceGate(v, n, stepDelete))+len(pauseGate(v, n, stepDelete))+len(heldGate(v, n, stepDelete)) > 0
 }
 

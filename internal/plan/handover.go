@@ -6,6 +6,7 @@ import (
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	podutils "sigs.k8s.io/karpenter/pkg/utils/pod"
 	"sigs.k8s.io/karpenter/pkg/utils/resources"
@@ -38,24 +39,42 @@ func (v *view) loadOf(claim *karpv1.NodeClaim) load {
 }
 
 // handOver leaves the run's replacements to Karpenter, and deletes those that turned out not to be needed, the idle
-// ones first.
-func (p *planner) handOver() {
+// ones first. waiting are the nodes that the run still means to remove.
+func (p *planner) handOver(waiting []*node) {
 	p.discardSpare()
-	p.unlabel(p.replacements)
+	kept := p.guardedSurplus(waiting)
+	if p.unlabel(lo.Without(p.replacements, kept...)); len(kept) > 0 {
+		p.result.RequeueAfter = IdlePoll
+	}
 }
 
-// handOverMidRun keeps the label on as many replacements as a static pool has nodes too many, for a rollout's later
-// batches. The pool's scale-in would otherwise delete a node past every gate.
-func (p *planner) handOverMidRun() {
-	p.discardSpare()
-	kept := 0
-	if owner := p.pool(p.run.Spec.Scope.NodePoolName); p.policy.rollsOut && owner.Refills() && slices.ContainsFunc(p.nodes, (*node).waiting) {
-		kept = lo.CountBy(owner.claims, func(claim *karpv1.NodeClaim) bool {
-			unlabelled := claim.Labels[v1alpha1.ReplacementLabel] == "" || slices.Contains(p.replacements, claim)
-			return unlabelled && claim.DeletionTimestamp.IsZero()
-		}) - int(*owner.Spec.Replicas)
+func (p *planner) handOverMidRun() { p.handOver(p.those((*node).waiting)) }
+
+// guardedSurplus returns the replacements that keep their label for now: as many as a static pool has nodes too many,
+// while it is paused or a run is about to remove one of its nodes. Its scale-in would otherwise delete a node past
+// every gate.
+func (p *planner) guardedSurplus(waiting []*node) []*karpv1.NodeClaim {
+	var kept []*karpv1.NodeClaim
+	for _, claims := range lo.PartitionBy(p.replacements, pools.NameOf) {
+		owner := p.pool(pools.NameOf(claims[0]))
+		own := owner.Refills() && lo.SomeBy(waiting, func(n *node) bool { return n.pool == owner })
+		if !own && !p.surplusWaits(owner) {
+			continue
+		}
+		staying := lo.CountBy(owner.claims, func(claim *karpv1.NodeClaim) bool {
+			return claim.Labels[v1alpha1.ReplacementLabel] == "" && claim.DeletionTimestamp.IsZero()
+		})
+		kept = append(kept, lo.Slice(claims, 0, max(staying+len(claims)-int(*owner.Spec.Replicas), 0))...)
 	}
-	p.unlabel(lo.Drop(p.replacements, max(kept, 0)))
+	return kept
+}
+
+// surplusWaits reports whether a static pool is paused, or has a node that another run is about to remove.
+func (v *view) surplusWaits(owner *pool) bool {
+	selected := func(claim *karpv1.NodeClaim) bool {
+		return claim.DeletionTimestamp.IsZero() && v.otherActive(claim.Labels[v1alpha1.RetirementLabel])
+	}
+	return owner.Spec.Replicas != nil && (v.paused(owner) || (owner.Refills() && slices.ContainsFunc(owner.claims, selected)))
 }
 
 func (p *planner) discardSpare() {
@@ -86,18 +105,21 @@ func (p *planner) unlabel(replacements []*karpv1.NodeClaim) {
 // spare reports whether a replacement should go, provided that its load is at most the one given.
 func (p *planner) spare(claim *karpv1.NodeClaim, most load) bool {
 	owner := p.pool(pools.NameOf(claim))
-	staying := where(owner.claims, func(other *karpv1.NodeClaim) bool {
-		return other.DeletionTimestamp.IsZero() && !p.discarded.Has(other.Name) && !slices.Contains(p.nextReplacements, other)
-	})
+	staying := func() []*karpv1.NodeClaim {
+		next := sets.New(p.nextReplacements...)
+		return where(owner.claims, func(other *karpv1.NodeClaim) bool {
+			return other.DeletionTimestamp.IsZero() && !p.discarded.Has(other.Name) && !next.Has(other)
+		})
+	}
 	switch {
-	case p.loadOf(claim) > most || p.holdsMovedPods(claim):
+	case p.loadOf(claim) > most || p.holdsMovedPods(claim) || (most == busy && p.surplusWaits(owner)):
 		return false
 	case owner.Spec.Replicas != nil:
 		// A static pool's surplus has to go, and its scale-in might pick the very node that the run has spared.
-		return len(staying) > int(*owner.Spec.Replicas)
+		return len(staying()) > int(*owner.Spec.Replicas)
 	case p.draining():
 		return false // Pods may be on their way to it.
-	case len(lo.FromPtr(p.status.Batch).Workloads) == 0 && overLimits(owner, staying):
+	case len(lo.FromPtr(p.status.Batch).Workloads) == 0 && len(owner.Spec.Limits) > 0 && overLimits(owner, staying()):
 		// It could pass the limits only because a node was to go in its place.
 		return true
 	default:
@@ -120,9 +142,6 @@ func (v *view) holdsMovedPods(claim *karpv1.NodeClaim) bool {
 }
 
 func overLimits(p *pool, claims []*karpv1.NodeClaim) bool {
-	if len(p.Spec.Limits) == 0 {
-		return false
-	}
 	used := corev1.ResourceList{resources.Node: *resource.NewQuantity(int64(len(claims)), resource.DecimalSI)}
 	for _, claim := range claims {
 		used = resources.MergeInto(used, claim.Status.Capacity)

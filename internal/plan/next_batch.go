@@ -63,7 +63,7 @@ func (p *planner) followNextBatch() {
 	case !p.policy.rollsOut:
 	case next != nil:
 		wanted := lo.SomeBy(p.nodes, func(n *node) bool {
-			return n.waiting() && slices.Contains(next.NodeClaims, n.id()) && !p.paused(n) && !p.rests(n)
+			return n.waiting() && slices.Contains(next.NodeClaims, n.id()) && !p.paused(n.pool) && !p.rests(n)
 		})
 		if !wanted || !p.mayBootAhead() || (stage == "" && (p.status.LastBatchEndedAt == nil || p.elapsed(p.status.LastBatchEndedAt, nextBatchTimeout))) {
 			p.callOffNextBatch()

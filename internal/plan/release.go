@@ -67,7 +67,7 @@ func (p *planner) release() {
 	p.unmarkAllBut(nil)
 	// A replacement may be left idle once the surge's extra pods have gone.
 	if len(p.reattaching) == 0 {
-		p.handOver()
+		p.handOver(nil)
 	}
 	if needed || p.undoing {
 		p.result.RequeueAfter = IdlePoll

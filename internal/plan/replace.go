@@ -67,7 +67,7 @@ func (p *planner) mayHandOverIdle() bool {
 	return !p.halted() && !lo.SomeBy(p.nodes, func(n *node) bool {
 		retried := slices.ContainsFunc(n.blockers, func(b blocker) bool { return b.gate == GateFailure })
 		_, uncordonable := p.memory.failures[attempt{Cordon, n.id()}]
-		return (retried && !uncordonable) || (n.pool.Spec.Replicas != nil && (p.paused(n) || p.rests(n)))
+		return (retried && !uncordonable) || (n.pool.Spec.Replicas != nil && (p.paused(n.pool) || p.rests(n)))
 	})
 }
 

@@ -306,6 +306,49 @@ func TestAStaticPoolKeepsABusyNodeThatBootedAheadThroughAPause(t *testing.T) {
 	s.Expect(s.images()).To(Equal(map[string]int{"v2": 3}))
 }
 
+func TestAStaticPoolsSurplusIsKeptFromScaleInAfterItsRunHasEnded(t *testing.T) {
+	for name, c := range map[string]struct {
+		end  func(s *scene, run string)
+		want map[string]int
+	}{
+		"another run takes its nodes in a pause": {func(s *scene, _ string) { s.retire("prod") }, map[string]int{"v2": 3}},
+		"it is turned off in a pause":            {func(s *scene, _ string) { s.editPool("prod", annotated("rollout", "")) }, nil},
+		"it is deleted in a pause": {func(s *scene, run string) {
+			s.editPool("prod", annotated("rollout", ""))
+			s.Runs.Remove(s.Runs.Named(run))
+		}, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newRolloutScene(t, 3, static(3))
+			s.budget(s.deploy("web", 9, marked(startsIn, "30s")), 1)
+			run := s.update("v2")
+			s.until("pods reach the next batch's node", func() bool {
+				launched := s.status(run).Launched
+				return len(launched) == 2 && len(s.PodsOn(launched[1])) > 0
+			})
+			s.pauseFor(time.Hour)
+			s.wait(10 * time.Minute)
+			c.end(s, run)
+			// Scale-in removes what a pool has beyond its replicas and its labelled replacements.
+			unlabelled := func() int {
+				return len(s.Claims.Where(func(claim *karpv1.NodeClaim) bool {
+					return claim.Labels[v1alpha1.ReplacementLabel] == "" && claim.DeletionTimestamp == nil
+				}))
+			}
+			s.wait(30 * time.Minute)
+			s.Expect(s.activeRuns()).NotTo(ContainElement(HaveField("Name", run)))
+			s.Expect([]int{len(s.Claims), unlabelled()}).To(Equal([]int{4, 3}))
+			s.until("the pause's end, and the other run's", func() bool {
+				s.Expect(len(s.activeRuns()) == 0 || unlabelled() <= 3).To(BeTrue(), "scale-in would delete a node")
+				return len(s.marks()) == 0
+			})
+			if c.want != nil {
+				s.Expect(s.images()).To(Equal(c.want))
+			}
+		})
+	}
+}
+
 func TestTwoBatchesTakeOneBootAndOneDrain(t *testing.T) {
 	const boot = 2 * time.Minute
 	s := newRolloutScene(t, 7)

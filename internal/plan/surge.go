@@ -92,7 +92,7 @@ func (p *planner) giveUpSurge(nodes []*node) {
 
 // surgeDeleted frees the nodes that were deleted outside any batch, as at their expiry, and that a budget holds up.
 func (p *planner) surgeDeleted() {
-	nodes := p.those(func(n *node) bool { return n.deleting() && len(p.toSurge(n)) > 0 && !p.paused(n) })
+	nodes := p.those(func(n *node) bool { return n.deleting() && len(p.toSurge(n)) > 0 && !p.paused(n.pool) })
 	if len(nodes) > 0 && !p.halted() && !p.SurgeDenied {
 		p.surgePods(nodes)
 	}

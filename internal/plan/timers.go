@@ -109,7 +109,7 @@ func (p *planner) skip(n *node, why string) {
 // timeDrain finds what holds up a node that has been deleted, and forces it once that has lasted long enough.
 func (p *planner) timeDrain(n *node) {
 	n.blockers = p.drainBlockers(n)
-	timed := len(n.blockers) > 0 && n.blockers[0].timed && !p.paused(n) && !p.halted()
+	timed := len(n.blockers) > 0 && n.blockers[0].timed && !p.paused(n.pool) && !p.halted()
 	if !timed || !p.forces(n) {
 		p.setTimer(n, timed && p.policy.spec.ForceDrain)
 	} else if force := p.force(n); force != nil {

@@ -107,6 +107,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 	for _, obj := range objects {
 		w.Expect(w.kube.Create(w.ctx, obj)).To(Succeed())
 	}
+	t.Cleanup(w.logRemovals)
 	w.replicas = make([]*environment.Process, 2)
 	w.expectRest()
 	w.pauseWeb(web)
@@ -152,6 +153,18 @@ func (w *world) tend() {
 
 // crash leaves out the panic with which Karpenter ends on purpose when it has lost its lease or cannot start.
 var crash = regexp.MustCompile(`.*(Observed a panic|runtime error|fatal error:).*`)
+
+// removal matches what a controller logs when it deletes or evicts, and when a run changes phase.
+var removal = regexp.MustCompile(`.*(carried out an action|scaling in|deprovision|disrupting node|retirement changed phase).*`)
+
+// logRemovals says, after a failure, who removed what.
+func (w *world) logRemovals() {
+	if w.t.Failed() {
+		for _, replica := range lo.Compact(w.replicas) {
+			w.t.Log(strings.Join(lo.Subset(removal.FindAllString(replica.Logs(), -1), -30, 30), "\n"))
+		}
+	}
+}
 
 func (w *world) expectNoCrash(replica *environment.Process) {
 	w.Expect(crash.FindString(replica.Logs())).To(BeEmpty())

@@ -128,6 +128,7 @@ var _ = Describe("A NodeRetirement in Replace mode", func() {
 		create(maxUnavailable("second", "web", 1))
 		controller.restart()
 		cancel("swap")
+		Consistently(seen.taken).WithArguments("fixed").Should(BeEmpty(), "scale-in did not wait for the hold")
 		updatePool("fixed", without(v1alpha1.OverrideAnnotation))
 		Eventually(seen.taken).WithArguments("fixed").Should(ConsistOf(original.Name))
 		Expect(podsOf("web")[0].Spec.NodeName).To(Equal(replacement.Status.NodeName))
