@@ -37,7 +37,8 @@ func (p *planner) trackProgress() {
 		return
 	}
 	if p.stage() == v1alpha1.BatchDraining && p.podsLeft() < batch.PodsLeft {
-		batch.PodsLeft, batch.ProgressedAt = p.podsLeft(), p.timestamp()
+		// Progress in the stage's first second has to differ from none.
+		batch.PodsLeft, batch.ProgressedAt = p.podsLeft(), new(metav1.NewTime(lo.Latest(p.timestamp().Time, lo.FromPtr(batch.StageStartedAt).Add(time.Second))))
 	}
 	staying := lo.CountBy(p.nodes, func(n *node) bool { return n.member && !n.deleted })
 	if batch.TakenAt == nil && staying < len(batch.NodeClaims) {

@@ -52,10 +52,12 @@ func (f follower) startBatch() {
 		if f.wait = (wait{v1alpha1.RetirementLaunching, overBudget}); f.heldUp() {
 			f.giveUp(overBudget, nil)
 		}
-	case f.outdated(step, members) != "":
-		f.giveUp(f.outdated(step, members), nil)
 	default:
-		f.open(members, step.Layout.DeepCopy())
+		if why := f.outdated(step, members); why != "" {
+			f.giveUp(why, nil)
+		} else {
+			f.open(members, step.Layout.DeepCopy())
+		}
 	}
 }
 
@@ -188,18 +190,18 @@ func (f follower) open(members []*node, l *v1alpha1.BatchLayout) {
 	f.openBatch(members, l)
 }
 
-// launchedAs returns the NodeClaim that the run has launched for a destination, or nil.
-func (v *view) launchedAs(d v1alpha1.Destination) *karpv1.NodeClaim {
-	claim, _ := lo.Find(v.staying(v.status.Launched), func(claim *karpv1.NodeClaim) bool {
-		return d.ID != "" && claim.Annotations[v1alpha1.DestinationAnnotation] == d.ID
-	})
-	return claim
+// launchedFor returns the NodeClaims that the run has launched, by the ID of their destination.
+func (v *view) launchedFor() map[string]*karpv1.NodeClaim {
+	claims := lo.KeyBy(v.staying(v.status.Launched), func(claim *karpv1.NodeClaim) string { return claim.Annotations[v1alpha1.DestinationAnnotation] })
+	delete(claims, "")
+	return claims
 }
 
 // nameDestinations fills in the Nodes that have registered, and reports whether there were any.
 func (v *view) nameDestinations(l *v1alpha1.BatchLayout) (named bool) {
+	launched := v.launchedFor()
 	for i, d := range l.Destinations {
-		if claim := v.launchedAs(d); d.Node == "" && claim != nil && v.nodeOf(claim) != nil {
+		if claim := launched[d.ID]; d.Node == "" && claim != nil && v.nodeOf(claim) != nil {
 			l.Destinations[i].Node, named = v.nodeOf(claim).Name, true
 		}
 	}
@@ -255,9 +257,9 @@ func (v *view) lostDestination(l *v1alpha1.BatchLayout) string {
 
 // remainder is the layout without the launches that have been made, and the places that have been filled.
 func (v *view) remainder(l *v1alpha1.BatchLayout) *v1alpha1.BatchLayout {
-	l = l.DeepCopy()
+	l, launched := l.DeepCopy(), v.launchedFor()
 	for i, d := range l.Destinations {
-		if v.launchedAs(d) != nil {
+		if launched[d.ID] != nil {
 			l.Destinations[i].Launch = nil
 		}
 		if d.Node == "" || v.stage() != v1alpha1.BatchDraining {
@@ -285,9 +287,14 @@ func (f follower) follow() {
 
 // podsMoving reports whether the open batch has really begun to drain. Its stage is recorded before the gates' last word.
 func (v *view) podsMoving() bool {
+	return v.stage() == v1alpha1.BatchDraining &&
+		(v.podHasLeft() || lo.SomeBy(v.nodes, func(n *node) bool { return n.member && slices.ContainsFunc(n.pods, surge.Detached) }))
+}
+
+// podHasLeft reports whether the open batch has evicted a pod or deleted a node.
+func (v *view) podHasLeft() bool {
 	batch := v.status.Batch
-	return v.stage() == v1alpha1.BatchDraining && (batch.TakenAt != nil || !batch.ProgressedAt.Equal(batch.StageStartedAt) ||
-		lo.SomeBy(v.nodes, func(n *node) bool { return n.member && slices.ContainsFunc(n.pods, surge.Detached) }))
+	return batch.TakenAt != nil || (batch.ProgressedAt != nil && !batch.ProgressedAt.Equal(batch.StageStartedAt))
 }
 
 // provide returns the members if their pods have the places that the layout gives them.
@@ -353,7 +360,9 @@ func (f follower) provideMidway(members []*node) []*node {
 		f.provided, f.result.Nominate = true, v.answer.Hosts
 		return members
 	case f.heldUp():
-		f.status.Batch.Layout = nil
+		if f.status.Batch.Layout = nil; f.run.Spec.Cancel {
+			return nil
+		}
 		return f.planner.provide(members)
 	default:
 		f.wait = wait{v1alpha1.RetirementDraining, cmp.Or(v.why, "waiting for a node that its pods need")}

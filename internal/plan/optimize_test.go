@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -85,15 +86,103 @@ func TestAnOptimizationTakesOnANodeThatBecomesFree(t *testing.T) {
 }
 
 func TestACancelledOptimizationLeavesNoDearerFleet(t *testing.T) {
-	for steps := range 14 {
-		s, _ := newDearScene(t)
-		run := s.retire("prod", optimizing)
-		for range steps {
-			s.step(tick)
-		}
-		s.cancel(run)
-		s.wait(time.Minute)
-		s.Expect(lo.Sum(lo.Values(s.Prices(s.Claims.All())))).To(BeNumerically("<=", 4), "after %d steps", steps)
+	for name, c := range map[string]struct {
+		pool  func(*karpv1.NodePool)
+		surge bool
+	}{
+		"Karpenter drains": {budgeted("2"), false},
+		"the run evicts":   {gracePeriod(time.Hour), false},
+		"a surge":          {budgeted("2"), true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			for steps := range 30 {
+				s := newScene(t, 4, budgeted("2"), c.pool)
+				web := s.deploy("web", 6, marked(startsIn, "10s"))
+				s.budget(web, 1)
+				s.wait(time.Minute)
+				run := s.retire("prod", optimizing, func(spec *v1alpha1.NodeRetirementSpec) { spec.Surge = c.surge })
+				for range steps {
+					s.step(tick)
+				}
+				batch := s.batchOf(run).NodeClaims
+				spared := lo.Without(lo.Filter(s.nodes, func(name string, _ int) bool { return s.hasNode(name) }), batch...)
+				s.cancel(run)
+				s.wait(4 * time.Minute)
+				s.Expect(s.hourly()).To(BeNumerically("<=", 4), "after %d steps", steps)
+				s.Expect(spared).To(Or(BeEmpty(), HaveEach(Satisfy(s.hasNode))), "after %d steps", steps)
+				s.Expect([]int{len(s.activeRuns()), len(s.marks()), s.available(web)}).To(Equal([]int{0, 0, 6}), "after %d steps", steps)
+			}
+		})
+	}
+}
+
+func TestAnEvictionInTheFirstSecondOfADrainCommitsTheBatch(t *testing.T) {
+	s := newScene(t, 1, gracePeriod(time.Hour))
+	s.budget(s.deploy("web", 2, marked(startsIn, "10s")), 1)
+	s.wait(time.Minute)
+	run := s.retire("prod", optimizing)
+	s.says(run, "preparing a batch")
+	s.step(0)
+	s.Expect(s.trace.String()).To(containing("evict pod"))
+	s.cancel(run)
+	s.step(0)
+	s.Expect(s.reaches(run, v1alpha1.RetirementCancelled).Counts.Skipped).To(BeZero())
+}
+
+func (s *scene) hourly() float64 { return lo.Sum(lo.Values(s.Prices(s.Claims.All()))) }
+
+func TestACancelFinishesABatchOnlyWhileItCan(t *testing.T) {
+	for name, c := range map[string]struct {
+		happen func(s *scene, run string)
+		within time.Duration
+	}{
+		"a new pod never starts": {func(*scene, string) {}, 6 * time.Minute},
+		"the pool is paused":     {func(s *scene, _ string) { s.pauseFor(time.Hour) }, 4 * tick},
+		"the run is deleted":     {func(s *scene, run string) { s.Runs.Remove(s.Runs.Named(run)) }, 4 * tick},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, 1)
+			quick, slow := s.deploy("quick", 1), s.deploy("slow", 1)
+			marked(neverStarts, "true")(s.Controllers["slow-v1"].Template)
+			run := s.retire("prod", optimizing, withSurge)
+			s.until("one has moved", func() bool { return strings.Contains(s.trace.String(), "evict pod shop/quick") })
+			s.cancel(run)
+			s.says(run, "cancelled, and finishing the batch")
+			s.restart()
+			c.happen(s, run)
+			s.Expect(s.until("the end", func() bool { return len(s.marks())+len(s.activeRuns()) == 0 })).To(BeNumerically("<=", c.within))
+			s.Expect([]int{s.left(), s.available(quick), s.available(slow)}).To(Equal([]int{1, 1, 1}))
+		})
+	}
+}
+
+func TestACancelTakesBackANewNodeOnWhichAnotherPodHasLanded(t *testing.T) {
+	for name, c := range map[string]struct {
+		pod   func(*corev1.Pod)
+		pods  int
+		surge bool
+		nodes int
+	}{
+		"that fits on the old one":    {marked(startsIn, "1s"), 1, false, 1},
+		"unless it needs the room":    {marked(startsIn, "1s"), slots, false, 2},
+		"unless it is protected":      {marked(karpv1.DoNotDisruptAnnotationKey, "true"), 1, false, 2},
+		"unless it has opted out":     {marked(v1alpha1.RebalanceableKey, "false"), 1, false, 2},
+		"unless no pod may lose time": {marked(startsIn, "1s"), 1, true, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, 1)
+			s.deploy("web", 1)
+			run := s.retire("prod", optimizing, func(spec *v1alpha1.NodeRetirementSpec) { spec.Surge = c.surge })
+			s.boots(run)
+			s.advance(s.bootTime)
+			other := s.deploy("other", c.pods, c.pod)
+			s.advance(tick)
+			s.Expect(s.PodsOn(s.nodes[0])).To(HaveLen(1))
+			s.cancel(run)
+			s.reaches(run, v1alpha1.RetirementCancelled)
+			s.wait(time.Minute)
+			s.Expect([]int{len(s.Claims), s.left(), s.available(other), len(s.marks())}).To(Equal([]int{c.nodes, 1, c.pods, 0}))
+		})
 	}
 }
 

@@ -95,7 +95,8 @@ func (p *planner) advance() {
 		optimizer{p}.noteReceivers()
 	}
 	p.judgeHealth()
-	if phase, why := p.outcome(stop); phase != "" {
+	finishing := follower{p}.finishesBatch()
+	if phase, why := p.outcome(stop); phase != "" && !finishing {
 		p.finish(phase, why)
 		return
 	}
@@ -110,7 +111,9 @@ func (p *planner) advance() {
 	p.applyTimers()
 	p.syncCordons()
 	p.keepRoom()
-	p.report()
+	if p.report(); finishing {
+		p.status.Message += "; " + finishingBatch
+	}
 }
 
 // stop is a reason for a run to end early.

@@ -66,7 +66,7 @@ func (p *planner) release() {
 	needed := p.returnPods(func(*corev1.Pod) bool { return false })
 	p.unmarkAllBut(nil)
 	// A replacement may be left idle once the surge's extra pods have gone.
-	if len(p.reattaching) == 0 {
+	if len(p.reattaching) == 0 && !(follower{p}).takeBackLaunches() {
 		p.handOver(nil)
 	}
 	if needed || p.undoing {

@@ -127,6 +127,19 @@ var _ = Describe("An optimization", func() {
 		Expect(seen.fewestReady("web", 3)).To(Equal(3))
 	})
 
+	It("finishes the batch whose pods have begun to move when it is cancelled, and so leaves a cheaper fleet", func() {
+		controller.start()
+		oversize(onHugeOr(fixture.Small), startingIn(8*time.Second))
+		update(deployment("cron", 0), func(d *appsv1.Deployment) { d.Spec.Replicas = new(int32(0)) })
+		Eventually(func() []*corev1.Pod { return podsOf("cron") }).Should(BeEmpty())
+		optimize("real", func(spec *v1alpha1.NodeRetirementSpec) { spec.Surge = true })
+		Eventually(func() int { return seen.evictions("db") }).Should(Equal(1))
+		cancel("real")
+
+		Eventually(types).Should(ConsistOf(fixture.Small, fixture.Large))
+		Expect([]int{seen.fewestReady("db", 1), seen.fewestReady("web", 3)}).To(Equal([]int{1, 3}))
+	})
+
 	It("says that steering is off and what it leaves, and a cancel leaves the fleet as it was", func() {
 		controller.start()
 		oversize()

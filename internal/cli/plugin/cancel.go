@@ -50,6 +50,9 @@ func (a *app) cancel(ctx context.Context, name string, w waitFlags) error {
 		return fmt.Errorf("cancelling the run, %w", err)
 	}
 	a.out.Line("Run %s is cancelled. Nodes that are already draining still go.", name)
+	if run.Spec.Optimize || run.Consolidates() {
+		a.out.Line("A batch whose pods have begun to move is finished first, so that the fleet is no dearer. To stop that too, pause the pool.")
+	}
 	if !w.wanted() {
 		return nil
 	}
