@@ -40,6 +40,8 @@ type Scheduler interface {
 	SupposeGone(*karpv1.NodeClaim)
 	// Late reports whether the dry run has had its time. It then plans all the remaining batches as one.
 	Late() bool
+	// Stopped reports whether its result is no longer wanted.
+	Stopped() bool
 }
 
 // dryRun is one run played through on a model.
@@ -132,7 +134,7 @@ func (d *dryRun) play() {
 	d.Nodes.Put(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: elsewhere}})
 	var memory plan.Memory
 	late := false
-	for idle := 0; idle < maxIdleSteps && !d.Runs.Named(d.name).Status.Phase.Finished() && d.oracle.unknown == nil; idle++ {
+	for idle := 0; idle < maxIdleSteps && !d.Runs.Named(d.name).Status.Phase.Finished() && d.oracle.unknown == nil && !d.oracle.Stopped(); idle++ {
 		if !late && d.oracle.Late() {
 			late = true
 			d.allAtOnce()

@@ -47,3 +47,13 @@ func TestCordonsThatWereLeftUndoneNeedNoSecondSimulation(t *testing.T) {
 	s.reconcile(run)
 	s.Expect(s.cordoned()).To(Equal(4))
 }
+
+func TestANodeThatWasLeftUnreadIsNotDeleted(t *testing.T) {
+	s := newScene(t, 3, budgeted("3"))
+	run := s.retire("prod", removing)
+	s.until("the cordons", func() bool { return s.cordoned() == 3 })
+	snapshot := s.Snapshot(run, s.memories[run])
+	result := plan.Decide(&snapshot, s)
+	subjects := lo.Map(plan.Confirm(snapshot, result, s.Nodes.Named(s.nodes[1])), func(a plan.Action, _ int) string { return a.Operation().Subject })
+	s.Expect(subjects).To(ConsistOf(s.nodes[0], s.nodes[2]))
+}

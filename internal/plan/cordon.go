@@ -60,7 +60,8 @@ func (p *planner) simulateCordons(dynamic []*node) {
 // syncCordons labels the waiting Nodes, and places and lifts the run's cordons. They keep pods off a node that is next,
 // so that each pod moves once.
 func (p *planner) syncCordons() {
-	run, toCordon := p.Name, map[string]bool{}
+	// A cordon that is about to follow carries the label too, which saves a write for each node.
+	run, toCordon, labels := p.Name, map[string]bool{}, !p.awaitsMarks()
 	for _, n := range p.those(func(n *node) bool { return n.waiting() && n.node != nil && !n.going }) {
 		ours, wanted := n.node.Annotations[v1alpha1.CordonedAnnotation] != "", p.wantsCordon(n)
 		var verb Verb
@@ -69,7 +70,7 @@ func (p *planner) syncCordons() {
 			verb, toCordon[n.id()] = Cordon, true
 		case !wanted && ours:
 			verb = Uncordon
-		case n.node.Labels[v1alpha1.RetirementLabel] != run && n.claim.Labels[v1alpha1.RetirementLabel] == run:
+		case labels && n.node.Labels[v1alpha1.RetirementLabel] != run && n.claim.Labels[v1alpha1.RetirementLabel] == run:
 			verb = Mark
 		default:
 			continue

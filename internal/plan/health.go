@@ -123,9 +123,10 @@ func (v *view) findProblems() []problem {
 	}
 	excused, unplaced, daemonSets := sets.New(v.status.Health.Excused...), v.unplacedDaemons(), v.daemonSets()
 	inFlux := sets.New(lo.Map(moving, func(w v1alpha1.Workload, _ int) types.UID { return w.UID })...)
+	next := sets.New(v.nextReplacements...)
 	for _, claim := range v.staying(lo.Union(v.status.Launched, v.status.Health.NodeClaims)) {
 		node := v.nodeOf(claim)
-		if node == nil || !pools.Is(claim, karpv1.ConditionTypeInitialized) || excused.Has(claim.UID) || slices.Contains(v.nextReplacements, claim) {
+		if node == nil || !pools.Is(claim, karpv1.ConditionTypeInitialized) || excused.Has(claim.UID) || next.Has(claim) {
 			continue
 		}
 		kind := lo.Ternary(v.status.Batch != nil && claim.Labels[v1alpha1.ReplacementLabel] == v.Name, newNodes, relapse)

@@ -154,6 +154,11 @@ func (x *index) hostOf(pod *corev1.Pod) string {
 	if node == nil {
 		return ""
 	}
+	return x.idOf(node)
+}
+
+// idOf is the name by which a run's status knows the node.
+func (x *index) idOf(node *corev1.Node) string {
 	if claim := x.claimOf(node); claim != nil {
 		return claim.Name
 	}

@@ -132,9 +132,9 @@ func (r *Result) Record(outcomes []Outcome, now, apiNow time.Time) {
 	}
 }
 
-// CallOffLaunches has Karpenter keep room as it did before. Its provisioner would otherwise launch in the run's place.
-func (r *Result) CallOffLaunches(before Memory) {
-	r.Actions = where(r.Actions, func(a Action) bool { return a.Operation().Verb != Launch })
+// KeepRoomAs has Karpenter keep room as it did before launches were called off. Its provisioner would otherwise launch
+// in the run's place.
+func (r *Result) KeepRoomAs(before Memory) {
 	r.KeepRoom, r.Memory.keptRoom = before.keptRoom, before.keptRoom
 }
 

@@ -181,11 +181,16 @@ func Decide(s *Snapshot, oracle Oracle) Result {
 func (r *Result) LacksAnswers() bool { return !r.needs.none() }
 
 // Confirm returns those of a Result's irreversible actions that Plan still calls for, once what the Result wants
-// reread has been put into its snapshot. So every gate is asked again, of the API server's own word.
-func Confirm(live Snapshot, result Result) []Action {
-	planned := sets.New(lo.Map(result.Actions, func(a Action, _ int) Op { return a.Operation() })...)
+// reread has been put into its snapshot. So every gate is asked again, of the API server's own word. Nothing is done to
+// the Nodes that were left unread.
+func Confirm(live Snapshot, result Result, unread ...*corev1.Node) []Action {
+	planned, spared := sets.New(lo.Map(result.Actions, func(a Action, _ int) Op { return a.Operation() })...), sets.New[string]()
+	if len(unread) > 0 {
+		x := newIndex(&live)
+		spared.Insert(lo.Map(unread, func(node *corev1.Node, _ int) string { return x.idOf(node) })...)
+	}
 	return lo.Filter(Plan(live).Actions, func(a Action, _ int) bool {
-		return a.Operation().Verb.Irreversible() && planned.Has(a.Operation())
+		return a.Operation().Verb.Irreversible() && planned.Has(a.Operation()) && !spared.Has(a.Operation().Subject)
 	})
 }
 

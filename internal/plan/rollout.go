@@ -85,10 +85,11 @@ func (v *view) rolloutBatchSize(owner *pool) int32 {
 // awaitsMarks reports whether a new rollout should give Karpenter a moment to mark the pool's other nodes. Pods that
 // moved to them would move twice.
 func (p *planner) awaitsMarks() bool {
-	if !p.policy.rollsOut || p.elapsed(p.status.StartedAt, markTimeout) || p.status.LastBatchEndedAt != nil {
+	if !p.policy.rollsOut || p.status.Batch != nil || p.status.LastBatchEndedAt != nil {
 		return false
 	}
-	return p.APINow.Sub(p.lastDriftedAt()) < markSettle && len(p.nodes) < p.pool(p.run.Spec.Scope.NodePoolName).size
+	size := p.pool(p.run.Spec.Scope.NodePoolName).size
+	return !p.elapsed(p.status.StartedAt, max(markTimeout, time.Duration(size)*markTime)) && p.APINow.Sub(p.lastDriftedAt()) < markSettle && len(p.nodes) < size
 }
 
 // lastDriftedAt is when Karpenter last marked one of the waiting nodes, or zero.

@@ -33,8 +33,8 @@ const (
 	// driftSettle is how long after a node drifts its rollout waits to see the pools in rollout-after edited too.
 	driftSettle = 15 * time.Second
 	// markSettle is the quiet after which Karpenter is taken to have marked all the nodes of one change, and markTimeout
-	// how long a new rollout waits for that.
-	markSettle, markTimeout = 3 * time.Second, 30 * time.Second
+	// how long a new rollout waits for that. A large pool gets markTime for each node.
+	markSettle, markTimeout, markTime = 3 * time.Second, 30 * time.Second, 50 * time.Millisecond
 	// turnTimeout is how long after a cooldown a rollout leaves the pool to consolidation.
 	turnTimeout = time.Minute
 	// nextBatchTimeout is how long replacements that booted ahead are kept for a batch that does not start.

@@ -277,3 +277,4 @@ func (w *world) SupposeLaunched(q plan.Question) {
 
 func (w *world) SupposeGone(claim *karpv1.NodeClaim) { w.supposed.gone.Insert(claim.Name) }
 func (w *world) Late() bool                          { return w.supposed.late }
+func (w *world) Stopped() bool                       { return false }

@@ -132,6 +132,7 @@ func (o *Operator) standIns(p parts) []controller.Controller {
 }
 
 func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
+	p.Client, p.Ledger.Client = o.ownClient, o.ownClient
 	recorder, progress := o.recorder("ebbtide"), o.recorder("ebbtide-progress")
 	executorClient := fresh.NewClient(p.Client)
 	simulator := simulation.New(simulation.HideDetached(nodepoolschedule.Gate(executorClient, o.GetAPIReader(), o.settings)), p.Provider, p.Cluster,
@@ -144,9 +145,20 @@ func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 		unmanaged.Groups = &takeover.Groups{Cloud: o.NodeGroups, Cache: p.Client, Live: o.GetAPIReader(), Clock: o.Clock}
 		groups = unmanaged.Groups
 	}
+	executor := retirement.NewController(retirement.Dependencies{
+		Client: executorClient, Live: o.GetAPIReader(), Clock: o.clock, StockClock: o.Clock,
+		Provider: p.Provider, Cluster: p.Cluster, Disrupting: p.Queue.HasAny, Recorder: recorder,
+		Settings: o.settings, Ledger: p.Ledger, Ranker: p.Ranker, Simulator: simulator, Groups: groups, Steering: optionsFrom(ctx).placement,
+		Hooks:   hooks.Runner{Writer: p.Client, Live: o.GetAPIReader(), Clock: o.clock, Namespace: optionsFrom(ctx).hooksNamespace},
+		OnOrder: o.requests.MakeWay,
+		Self:    client.ObjectKey{Namespace: optionsFrom(ctx).systemNamespace, Name: optionsFrom(ctx).podName},
+	})
 	savings := savingsrecord.NewController(p.Client, o.clock, p.Provider, o.settings)
 	schedule := nodepoolschedule.NewController(p.Client, o.clock, p.Provider, o.settings, p.batchClock.Wake)
-	schedule.BeforeDrain = savings.BeforeDrain
+	schedule.BeforeDrain = func(ctx context.Context, pool string) {
+		executor.MakeWay()
+		savings.BeforeDrain(ctx, pool)
+	}
 	// These watch Ebbtide's kinds.
 	needCRDs := []controller.Controller{
 		&rebalance.PolicyController{Client: fresh.NewClient(p.Client), Clock: o.clock, Settings: o.settings, Recorder: recorder},
@@ -165,13 +177,7 @@ func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 			Client: fresh.NewClient(p.Client), Clock: o.clock, StockClock: o.Clock, Provider: p.Provider, Settings: o.settings,
 			Guard: &decommission.Guard{Live: o.GetAPIReader(), Clock: o.clock}, Changes: recorder, Progress: progress,
 		},
-		retirement.NewController(retirement.Dependencies{
-			Client: executorClient, Live: o.GetAPIReader(), Clock: o.clock, StockClock: o.Clock,
-			Provider: p.Provider, Cluster: p.Cluster, Disrupting: p.Queue.HasAny, Recorder: recorder,
-			Settings: o.settings, Ledger: p.Ledger, Ranker: p.Ranker, Simulator: simulator, Groups: groups, Steering: optionsFrom(ctx).placement,
-			Hooks: hooks.Runner{Writer: p.Client, Live: o.GetAPIReader(), Clock: o.clock, Namespace: optionsFrom(ctx).hooksNamespace},
-			Self:  client.ObjectKey{Namespace: optionsFrom(ctx).systemNamespace, Name: optionsFrom(ctx).podName},
-		}),
+		executor,
 	}
 	return append(o.placement(ctx, simulator, recorder),
 		unmanaged,

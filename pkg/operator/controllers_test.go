@@ -44,7 +44,7 @@ func unstarted(g Gomega) *Operator {
 	clk := clock.RealClock{}
 	return &Operator{
 		Operator: &coreoperator.Operator{Manager: m, Clock: clk, InstanceTypeStore: nodeoverlay.NewInstanceTypeStore()},
-		clock:    clk, settings: livesettings.NewStore(m.GetClient(), clk, "kwok"),
+		clock:    clk, ownClient: m.GetClient(), settings: livesettings.NewStore(m.GetClient(), clk, "kwok"),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"strings"
 
@@ -12,12 +13,14 @@ import (
 	"k8s.io/utils/clock"
 	controllerruntime "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider/overlay"
 	coreoperator "sigs.k8s.io/karpenter/pkg/operator"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/controllers/livesettings"
+	"github.com/ebbtide-k8s/ebbtide/internal/kube/inflight"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/lease"
 	ebbtideprovider "github.com/ebbtide-k8s/ebbtide/pkg/cloudprovider"
 	"github.com/ebbtide-k8s/ebbtide/pkg/settings"
@@ -31,6 +34,10 @@ type Operator struct {
 
 	clock    clock.WithTicker
 	settings *livesettings.Store
+	// ownClient has rate limits of its own, so that an order does not queue behind Karpenter's work on a large batch.
+	ownClient client.Client
+	// requests bounds those of Karpenter's client.
+	requests *inflight.Limiter
 }
 
 // Option adjusts an Operator.
@@ -45,8 +52,8 @@ func WithClock(clk clock.WithTicker) Option {
 // New parses the flags, builds Karpenter's operator and reads the cluster settings. cloud names the provider: "aws",
 // "azure" or "kwok".
 func New(cloud string, opts ...Option) (context.Context, *Operator, error) {
-	ctx, core := newCore()
-	o := &Operator{Operator: core, clock: clock.RealClock{}}
+	ctx, core, requests := newCore()
+	o := &Operator{Operator: core, clock: clock.RealClock{}, requests: requests}
 	for _, opt := range opts {
 		opt(o)
 	}
@@ -57,10 +64,14 @@ func New(cloud string, opts ...Option) (context.Context, *Operator, error) {
 	if err := addHeartbeat(ctx, core); err != nil {
 		return nil, nil, fmt.Errorf("adding the heartbeat, %w", err)
 	}
-	if pacesGC(ctx) {
-		if err := core.Add(gcPacer{core.GetClient()}); err != nil {
-			return nil, nil, fmt.Errorf("adding the pacer of garbage collection, %w", err)
-		}
+	if err := core.Add(pacer{cache: core.GetClient(), requests: requests, gc: pacesGC(ctx)}); err != nil {
+		return nil, nil, fmt.Errorf("adding the pacer, %w", err)
+	}
+	var err error
+	if o.ownClient, err = client.New(core.GetConfig(), client.Options{
+		HTTPClient: core.GetHTTPClient(), Scheme: core.GetScheme(), Mapper: core.GetRESTMapper(), Cache: &client.CacheOptions{Reader: core.GetCache()},
+	}); err != nil {
+		return nil, nil, fmt.Errorf("creating a client, %w", err)
 	}
 	return ctx, o, nil
 }
@@ -75,9 +86,10 @@ func (o *Operator) Decorate(provider cloudprovider.CloudProvider) cloudprovider.
 	return ebbtideprovider.Decorate(overlay.Decorate(provider, o.GetClient(), o.InstanceTypeStore), o.GetClient(), o.settings)
 }
 
-// newCore builds Karpenter's operator. That takes no option for its bind address, its cache or its Lease's labels, so
-// they go in through controller-runtime's NewManager, which is a variable.
-func newCore() (context.Context, *coreoperator.Operator) {
+// newCore builds Karpenter's operator. That takes no option for its bind address, its cache, its client or its Lease's
+// labels, so they go in through controller-runtime's NewManager, which is a variable.
+func newCore() (context.Context, *coreoperator.Operator, *inflight.Limiter) {
+	var requests *inflight.Limiter
 	defer func() { controllerruntime.NewManager = manager.New }()
 	controllerruntime.NewManager = func(config *rest.Config, opts manager.Options) (manager.Manager, error) {
 		host := optionsFrom(opts.BaseContext()).bindAddress
@@ -88,6 +100,12 @@ func newCore() (context.Context, *coreoperator.Operator) {
 			}
 			*address = net.JoinHostPort(host, port)
 		}
+		transport, err := rest.TransportFor(config)
+		if err != nil {
+			return nil, fmt.Errorf("creating a transport, %w", err)
+		}
+		requests = inflight.NewLimiter(optionsFrom(opts.BaseContext()).requestsInFlight)
+		opts.Client.HTTPClient = &http.Client{Transport: requests.Wrap(transport), Timeout: config.Timeout}
 		// No controller reads managedFields, yet Karpenter copies and compares them, byte by byte, in most reconciles.
 		opts.Cache.DefaultTransform = cache.TransformStripManagedFields()
 		opts.Logger = lazyLogger(opts.Logger)
@@ -95,7 +113,8 @@ func newCore() (context.Context, *coreoperator.Operator) {
 		opts.LeaderElectionLabels = lease.VersionLabels(version(), hostname)
 		return manager.New(config, opts)
 	}
-	return coreoperator.NewOperator()
+	ctx, core := coreoperator.NewOperator()
+	return ctx, core, requests
 }
 
 // version is Ebbtide's part of the version that the command has given Karpenter, or "" if it has given none.

@@ -25,6 +25,7 @@ type options struct {
 	placement          bool
 	placementPort      int
 	paceGC             bool
+	requestsInFlight   int64
 }
 
 type optionsKey struct{}
@@ -47,6 +48,8 @@ func (o *options) AddFlags(fs *coreoptions.FlagSet) {
 		"The port that the placement webhook listens on.")
 	fs.BoolVarWithEnv(&o.paceGC, "pace-garbage-collection", "PACE_GARBAGE_COLLECTION", false,
 		"Collect garbage less often while a run moves nodes, which saves CPU and takes memory. It needs a MEMORY_LIMIT, and no GOGC.")
+	fs.Int64Var(&o.requestsInFlight, "requests-in-flight", env.WithDefaultInt64("REQUESTS_IN_FLIGHT", 16),
+		"While a run moves nodes, how many requests Karpenter's controllers may have open at the API server, and how many evictions beside them.")
 }
 
 // Parse runs after Karpenter's own options have parsed the command line.
@@ -59,6 +62,9 @@ func (o *options) Parse(*coreoptions.FlagSet, ...string) error {
 	}
 	if o.placement && (o.placementPort < 1 || o.placementPort > math.MaxUint16) {
 		return fmt.Errorf("invalid PLACEMENT_PORT %d, use a port from 1 to 65535", o.placementPort)
+	}
+	if o.requestsInFlight < 1 {
+		return fmt.Errorf("invalid REQUESTS_IN_FLIGHT %d, use 1 or more", o.requestsInFlight)
 	}
 	return nil
 }

@@ -105,7 +105,7 @@ func (c *Controller) announce(ctx context.Context, op plan.Op, happened []events
 	}
 }
 
-// launchNodes returns the names of the NodeClaims that it could create.
+// launchNodes returns the names of the NodeClaims that it could create before the context ended.
 func (c *Controller) launchNodes(ctx context.Context, run string, a plan.Launching, oracle *oracle) ([]string, error) {
 	var claims []*pscheduling.NodeClaim
 	for _, q := range a.Questions {
@@ -116,7 +116,8 @@ func (c *Controller) launchNodes(ctx context.Context, run string, a plan.Launchi
 	if len(claims) == 0 {
 		return nil, errors.New("the NodePool has no room under its limits.nodes")
 	}
-	return c.deps.Simulator.Launch(ctx, run, reasonLabel(a.Reason), claims)
+	names, err := c.deps.Simulator.Launch(ctx, run, reasonLabel(a.Reason), claims)
+	return names, lo.Ternary(errors.Is(err, context.Canceled), errYielded, err)
 }
 
 // reasonLabel is what Karpenter's metrics call a run's launches and deletions.

@@ -61,12 +61,12 @@ func (c *Controller) record(ctx context.Context, stored *v1alpha1.NodeRetirement
 }
 
 // actAll carries out actions and notes their outcomes. Once yield says so, it leaves those that can wait to the next
-// reconcile. The first few always go, so that no run starves.
+// reconcile, and a new order cuts a handover short as a restart would. The first few always go, so that no run starves.
 func (r *reconciliation) actAll(d *decision, actions []plan.Action, yield func() bool) {
 	c, ctx, s := r.Controller, r.ctx, d.snapshot
 	outcomes := make([]plan.Outcome, len(actions))
 	errs := inParallel(ctx, len(actions), func(i int) (err error) {
-		if i >= parallelCalls && actions[i].Operation().Verb.CanWait() && yield() {
+		if verb := actions[i].Operation().Verb; i >= parallelCalls && ((verb.CanWait() && yield()) || (verb == plan.HandOver && r.ordered.Err() != nil)) {
 			return errYielded
 		}
 		switch a := actions[i].(type) {
@@ -77,7 +77,7 @@ func (r *reconciliation) actAll(d *decision, actions []plan.Action, yield func()
 		case plan.Deletion:
 			err = c.delete(ctx, a)
 		case plan.Launching:
-			outcomes[i].Launched, err = c.launchNodes(ctx, s.Name, a, r.oracle)
+			outcomes[i].Launched, err = c.launchNodes(r.ordered, s.Name, a, r.oracle)
 		case plan.Reservation:
 			_, err = c.deps.Ledger.Record(ctx, pacing.Request{
 				Pool: a.Pool.NodePool, Policy: a.Pool.Policy, Reason: a.Reason, Budget: len(a.NodeClaims), NodeClaims: a.NodeClaims,
@@ -92,8 +92,8 @@ func (r *reconciliation) actAll(d *decision, actions []plan.Action, yield func()
 	r.yielded = r.yielded || slices.Contains(errs, errYielded)
 	r.outcomes = append(r.outcomes, lo.FilterMap(outcomes, func(o plan.Outcome, i int) (plan.Outcome, bool) {
 		o.Op, o.Err = actions[i].Operation(), errs[i]
-		if o.Verb != plan.Launch && (errors.Is(o.Err, errCalledOff) || apierrors.IsConflict(o.Err) || apierrors.IsNotFound(o.Err)) {
-			return o, false
+		if errors.Is(o.Err, errCalledOff) || (o.Verb != plan.Launch && (apierrors.IsConflict(o.Err) || apierrors.IsNotFound(o.Err))) {
+			return o, len(o.Launched) > 0
 		}
 		if o.Err != nil {
 			log.FromContext(ctx).Error(o.Err, "failed carrying out an action", "action", o.String())
@@ -104,6 +104,9 @@ func (r *reconciliation) actAll(d *decision, actions []plan.Action, yield func()
 
 // markForDeletion makes exactly these nodes the run's marked ones. Karpenter then keeps room for their pods.
 func (c *Controller) markForDeletion(t *tracked, providerIDs sets.Set[string]) {
+	if len(t.marked)+len(providerIDs) == 0 {
+		return // The cluster state's lock can be a long wait.
+	}
 	for id := range t.marked.Difference(providerIDs) {
 		if !c.deps.Disrupting(id) {
 			c.deps.Cluster.UnmarkForDeletion(id)

@@ -76,6 +76,8 @@ type Dependencies struct {
 	Groups GroupChecker
 	// Steering is true if the placement webhook runs.
 	Steering bool
+	// OnOrder, if it is set, is called when a run begins or gets new orders.
+	OnOrder func()
 	// Self is the controller's own pod.
 	Self client.ObjectKey
 }
@@ -90,11 +92,14 @@ type GroupChecker interface {
 type Controller struct {
 	deps      Dependencies
 	admission admission
-	// pods is the cache's own store.
-	pods toolscache.Store
-	// busy counts the reconciles in progress, for which dry runs wait.
-	busy     atomic.Int32
-	podPatch access.PodPatch
+	// These are the cache's own stores.
+	pods, nodes, claims toolscache.Store
+	// busy counts the reconciles in progress, and orderedAt is when a run last began or got new orders. Dry runs wait for both.
+	busy      atomic.Int32
+	orderedAt atomic.Pointer[time.Time]
+	// interrupted names the dry runs that have started over for an order. Only their worker uses it.
+	interrupted sets.Set[string]
+	podPatch    access.PodPatch
 
 	mu      sync.Mutex
 	tracked map[string]*tracked
@@ -115,15 +120,15 @@ type tracked struct {
 
 // NewController returns the executor.
 func NewController(d Dependencies) *Controller {
-	return &Controller{deps: d, admission: newAdmission(), tracked: map[string]*tracked{}}
+	return &Controller{deps: d, admission: newAdmission(), tracked: map[string]*tracked{}, interrupted: sets.New[string]()}
 }
 
 // Name identifies the controller in logs and metrics.
 func (c *Controller) Name() string { return "ebbtide.retirement" }
 
 // Register adds the controller to a manager.
-func (c *Controller) Register(ctx context.Context, m manager.Manager) (err error) {
-	if c.pods, err = fetch.Store(ctx, m.GetCache(), &corev1.Pod{}); err != nil {
+func (c *Controller) Register(ctx context.Context, m manager.Manager) error {
+	if err := c.openStores(ctx, m.GetCache()); err != nil {
 		return err
 	}
 	ordered := predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
@@ -157,7 +162,8 @@ func (c *Controller) Register(ctx context.Context, m manager.Manager) (err error
 // Reconcile moves one run on. A run needs no finalizer: its marks lead here even after it has been deleted.
 func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	ctx = injection.WithControllerName(ctx, c.Name())
-	run, err := c.readRun(ctx, req.Name)
+	// This look only decides whether to plan now, so it need not wait for the cache.
+	run, err := c.cachedRun(ctx, req.Name)
 	if err != nil {
 		return requeue.OnError(err)
 	}
@@ -168,7 +174,13 @@ func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	}
 	readOrders := func() string { return c.orders(ctx, req.Name, poolsOf(run)) }
 	t, orders := c.track(req.Name, run), readOrders()
-	if rest := t.restUntil.Sub(c.deps.StockClock.Now()); rest > 0 && t.orders == orders {
+	if t.orders != orders {
+		t.orders, t.restUntil = orders, time.Time{}
+		if run != nil && run.Active() {
+			c.MakeWay()
+		}
+	}
+	if rest := t.restUntil.Sub(c.deps.StockClock.Now()); rest > 0 {
 		return reconcile.Result{RequeueAfter: rest}, nil
 	}
 	c.busy.Add(1)
@@ -192,22 +204,31 @@ func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	case d.RequeueAfter == 0 || d.RequeueAfter > plan.IdlePoll:
 		c.forget(req.Name)
 	default:
-		t.restUntil, t.orders = c.deps.StockClock.Now().Add(min(restFactor*r.looking, plan.IdlePoll)), orders
+		t.restUntil = c.deps.StockClock.Now().Add(min(restFactor*r.looking, plan.IdlePoll))
 	}
 	return reconcile.Result{RequeueAfter: d.RequeueAfter}, nil
 }
 
-// readRun returns nil for a run that has been deleted. It fills in the one default that the CRD cannot express.
+// cachedRun returns the cache's own copy, or nil for a run that has been deleted.
+func (c *Controller) cachedRun(ctx context.Context, name string) (*v1alpha1.NodeRetirement, error) {
+	run := &v1alpha1.NodeRetirement{}
+	if err := c.deps.Client.Get(ctx, client.ObjectKey{Name: name}, run, client.UnsafeDisableDeepCopy); err != nil {
+		return nil, client.IgnoreNotFound(err)
+	}
+	return run, nil
+}
+
+// readRun is cachedRun as of the executor's last write. It fills in the one default that the CRD cannot express.
 func (c *Controller) readRun(ctx context.Context, name string) (*v1alpha1.NodeRetirement, error) {
 	if err := c.deps.Client.Await(ctx); err != nil {
 		return nil, err
 	}
-	run := &v1alpha1.NodeRetirement{}
-	if err := c.deps.Client.Get(ctx, client.ObjectKey{Name: name}, run); err != nil {
-		return nil, client.IgnoreNotFound(err)
+	stored, err := c.cachedRun(ctx, name)
+	if stored == nil {
+		return nil, err
 	}
+	run := stored.DeepCopy()
 	if run.Active() && run.Spec.ForceDrain && run.Spec.DrainTimeout == "" {
-		stored := run.DeepCopy()
 		run.Spec.DrainTimeout = v1alpha1.DefaultDrainTimeout
 		if err := c.deps.Client.Patch(ctx, run, fresh.Locked(stored)); err != nil {
 			return nil, fmt.Errorf("defaulting drainTimeout, %w", err)

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/awslabs/operatorpkg/singleton"
+	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -22,6 +24,8 @@ const (
 	dryRunTime = 15 * time.Second
 	// maxDryRunWait is how long a dry run waits for a moment in which no other run is being reconciled.
 	maxDryRunWait = 5 * time.Second
+	// orderTime is how long an order counts as new, and maxOrderWait how long a dry run waits while one follows another.
+	orderTime, maxOrderWait = 3 * time.Second, 20 * time.Second
 )
 
 // awaitsDryRun reports whether a run, which may be nil, is a dry run that has yet to be played through.
@@ -34,19 +38,39 @@ func (c *Controller) reconcileDryRun(ctx context.Context, req reconcile.Request)
 	ctx = injection.WithControllerName(ctx, c.Name())
 	run, err := c.readRun(ctx, req.Name)
 	if err != nil || !awaitsDryRun(run) {
+		c.interrupted.Delete(req.Name)
 		return requeue.OnError(err)
 	}
-	// It goes on after the timeout all the same.
-	_ = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, maxDryRunWait, true, func(context.Context) (bool, error) { return c.busy.Load() == 0, nil })
+	c.awaitQuiet(ctx)
+	// An order gets the CPU. A dry run starts over for that only once, so that it ends in a busy cluster too.
+	playing, stop := ctx, func() {}
+	if !c.interrupted.Has(req.Name) {
+		playing, stop = whileUnchanged(ctx, c.orderedAt.Load(), c.orderedAt.Load)
+	}
+	defer stop()
 	snapshot, err := c.observe(ctx, req.Name, run, plan.Memory{})
 	if err != nil {
 		return reconcile.Result{}, err
 	}
-	status := model.DryRun(snapshot, c.newDryRunOracle(ctx, run))
+	status := model.DryRun(snapshot, c.newDryRunOracle(playing, run))
+	if playing.Err() != nil {
+		c.interrupted.Insert(req.Name)
+		return reconcile.Result{RequeueAfter: singleton.RequeueImmediately}, nil
+	}
+	c.interrupted.Delete(req.Name)
 	if err := c.record(ctx, run, &status); err != nil || status.Phase.Finished() {
 		return requeue.OnError(err)
 	}
 	return reconcile.Result{RequeueAfter: plan.IdlePoll}, nil
+}
+
+// awaitQuiet waits until no run is being reconciled and no order is new, though not for ever.
+func (c *Controller) awaitQuiet(ctx context.Context) {
+	began := c.deps.StockClock.Now()
+	_ = wait.PollUntilContextTimeout(ctx, 50*time.Millisecond, maxOrderWait, true, func(context.Context) (bool, error) {
+		idle := c.busy.Load() == 0 || c.deps.StockClock.Since(began) >= maxDryRunWait
+		return idle && c.deps.StockClock.Since(lo.FromPtr(c.orderedAt.Load())) >= orderTime, nil
+	})
 }
 
 // dryRunOracle simulates the real cluster as a dry run's batches so far would have left it.
@@ -81,3 +105,6 @@ func (o dryRunOracle) SupposeLaunched(q plan.Question) {
 
 // Late implements model.Scheduler.
 func (o dryRunOracle) Late() bool { return o.deps.StockClock.Now().After(o.deadline) }
+
+// Stopped implements model.Scheduler.
+func (o dryRunOracle) Stopped() bool { return o.ctx.Err() != nil }

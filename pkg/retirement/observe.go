@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	crcache "sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	nodeclaimutils "sigs.k8s.io/karpenter/pkg/utils/nodeclaim"
@@ -21,6 +22,14 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/internal/plan"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
+
+func (c *Controller) openStores(ctx context.Context, informers crcache.Informers) error {
+	var errs [3]error
+	c.pods, errs[0] = fetch.Store(ctx, informers, &corev1.Pod{})
+	c.nodes, errs[1] = fetch.Store(ctx, informers, &corev1.Node{})
+	c.claims, errs[2] = fetch.Store(ctx, informers, &karpv1.NodeClaim{})
+	return errors.Join(errs[:]...)
+}
 
 // observe reads the cluster from the cache. For a run that has ended and left no mark it reads next to nothing.
 func (c *Controller) observe(ctx context.Context, name string, run *v1alpha1.NodeRetirement, memory plan.Memory) (plan.Snapshot, error) {
@@ -61,12 +70,11 @@ func (c *Controller) hasMarks(ctx context.Context, run string) (bool, error) {
 }
 
 func (c *Controller) observeNodes(ctx context.Context, s *plan.Snapshot) error {
-	var errs [4]error
+	var errs [2]error
 	cache := c.deps.Client
 	s.Runs, errs[0] = fetch.All[*v1alpha1.NodeRetirement](ctx, cache, &v1alpha1.NodeRetirementList{})
-	s.Claims, errs[1] = fetch.ListClaims(ctx, cache)
-	s.Nodes, errs[2] = fetch.ListNodes(ctx, cache)
-	s.Attachments, errs[3] = fetch.All[*storagev1.VolumeAttachment](ctx, cache, &storagev1.VolumeAttachmentList{})
+	s.Claims, s.Nodes = fetch.Stored[*karpv1.NodeClaim](c.claims), fetch.Stored[*corev1.Node](c.nodes)
+	s.Attachments, errs[1] = fetch.All[*storagev1.VolumeAttachment](ctx, cache, &storagev1.VolumeAttachmentList{})
 	s.Claims = slices.DeleteFunc(s.Claims, func(claim *karpv1.NodeClaim) bool { return !nodeclaimutils.IsManaged(claim, c.deps.Provider) })
 	s.Disrupting = c.disrupting(s.Claims)
 	return errors.Join(errs[:]...)

@@ -42,6 +42,14 @@ func (c *Controller) orders(ctx context.Context, name string, pools []string) st
 	return orders.String()
 }
 
+// MakeWay has work that can wait do so for a moment, since an order has been given.
+func (c *Controller) MakeWay() {
+	c.orderedAt.Store(new(c.deps.StockClock.Now()))
+	if c.deps.OnOrder != nil {
+		c.deps.OnOrder()
+	}
+}
+
 // poolsOf names the pools that a run, which may be nil, is known to work in.
 func poolsOf(run *v1alpha1.NodeRetirement) []string {
 	if run == nil {
@@ -51,7 +59,7 @@ func poolsOf(run *v1alpha1.NodeRetirement) []string {
 }
 
 // whileUnchanged returns a context that ends with errOutdated once read gives something else than it did.
-func whileUnchanged(ctx context.Context, was string, read func() string) (context.Context, func()) {
+func whileUnchanged[T comparable](ctx context.Context, was T, read func() T) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		if wait.PollUntilContextCancel(ctx, ordersInterval, false, func(context.Context) (bool, error) { return read() != was, nil }) == nil {

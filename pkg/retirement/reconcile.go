@@ -81,23 +81,25 @@ func (r *reconciliation) write(d *decision, yield func() bool) error {
 	if len(irreversible) == 0 {
 		return nil
 	}
-	if live, err := r.reread(r.ctx, d.snapshot, d.Reread); err != nil {
+	if live, unread, err := r.reread(r.ordered, d.snapshot, d.Reread, yield); r.ordered.Err() != nil {
+		r.yielded = true
+	} else if err != nil {
 		log.FromContext(r.ctx).Error(err, "failed confirming actions")
 		for _, a := range irreversible {
 			r.outcomes = append(r.outcomes, plan.Outcome{Op: a.Operation(), Err: err})
 		}
 	} else {
-		r.actAll(d, plan.Confirm(live, d.Result), yield)
+		r.yielded = r.yielded || len(unread) > 0
+		r.actAll(d, plan.Confirm(live, d.Result, unread...), yield)
 	}
 	return nil
 }
 
 func (r *reconciliation) finish(d *decision) {
-	if r.ordered.Err() != nil && lo.SomeBy(d.Actions, func(a plan.Action) bool { return a.Operation().Verb == plan.Launch }) {
-		d.CallOffLaunches(r.tracked.memory)
-		r.yielded = true
-	}
 	r.actAll(d, lo.Filter(d.Actions, followsWrites), never)
+	if r.yielded && r.ordered.Err() != nil && lo.SomeBy(d.Actions, func(a plan.Action) bool { return a.Operation().Verb == plan.Launch }) {
+		d.KeepRoomAs(r.tracked.memory)
+	}
 	d.Record(r.outcomes, r.deps.Clock.Now(), r.deps.StockClock.Now())
 	r.tracked.memory, r.tracked.restarts = d.Memory, 0
 	r.markForDeletion(r.tracked, d.KeepRoom)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/samber/lo"
+	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,35 +23,46 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
-// reread returns the snapshot with the API server's own word on all that irreversible actions rest on.
-func (c *Controller) reread(ctx context.Context, s plan.Snapshot, what plan.Reread) (plan.Snapshot, error) {
+// reread returns the snapshot with the API server's own word on all that irreversible actions rest on. Once yield says
+// so, it leaves all but the first few Nodes unread, and returns them.
+func (c *Controller) reread(ctx context.Context, s plan.Snapshot, what plan.Reread, yield func() bool) (_ plan.Snapshot, unread []*corev1.Node, err error) {
+	if err = c.rereadDeployments(ctx, &s, what); err != nil {
+		return s, nil, err
+	}
+	if unread, err = c.rereadNodes(ctx, &s, what, yield); err != nil {
+		return s, nil, err
+	}
 	// Pods are read before budgets. An eviction is charged to its budget before its pod shows it, so in this order one
 	// in flight may be counted twice, but is never missed.
-	for _, step := range []func(context.Context, *plan.Snapshot, plan.Reread) error{c.rereadDeployments, c.rereadNodes, c.rereadOrders} {
-		if err := step(ctx, &s, what); err != nil {
-			return s, err
-		}
-	}
-	var err error
-	s.Budgets, err = fetch.Budgets(ctx, c.deps.Live)
+	var group errgroup.Group
+	group.Go(func() (err error) { s.Budgets, err = fetch.Budgets(ctx, c.deps.Live); return err })
+	group.Go(func() (err error) { s.Pauses, err = fetch.Pauses(ctx, c.deps.Live); return err })
+	group.Go(func() (err error) { s.Run, err = c.rereadRun(ctx, s.Run); return err })
+	group.Go(func() (err error) { s.Pools, err = c.rereadPools(ctx, s.Pools, what); return err })
+	err = group.Wait()
 	s.Disrupting = c.disrupting(s.Claims)
-	return s, err
+	return s, unread, err
 }
 
-func (c *Controller) rereadNodes(ctx context.Context, s *plan.Snapshot, what plan.Reread) error {
+func (c *Controller) rereadNodes(ctx context.Context, s *plan.Snapshot, what plan.Reread, yield func() bool) ([]*corev1.Node, error) {
 	nodes, pods := make([]*corev1.Node, len(what.Nodes)), make([][]*corev1.Pod, len(what.Nodes))
+	skipped := make([]bool, len(nodes))
 	if err := errors.Join(inParallel(ctx, len(nodes), func(i int) (err error) {
+		if skipped[i] = i >= parallelCalls && yield(); skipped[i] {
+			return nil
+		}
 		if nodes[i], err = liveCopy[corev1.Node](ctx, c.deps.Live, what.Nodes[i]); err == nil {
 			pods[i], err = fetch.PodsOn(ctx, c.deps.Live, what.Nodes[i])
 		}
 		return err
 	})...); err != nil {
-		return err
+		return nil, err
 	}
-	names := sets.New(lo.Map(what.Nodes, func(node *corev1.Node, _ int) string { return node.Name })...)
+	unread, read := lo.FilterReject(what.Nodes, func(_ *corev1.Node, i int) bool { return skipped[i] })
+	names := sets.New(lo.Map(read, func(node *corev1.Node, _ int) string { return node.Name })...)
 	s.Nodes = append(lo.Reject(s.Nodes, func(node *corev1.Node, _ int) bool { return names.Has(node.Name) }), lo.Compact(nodes)...)
 	s.Pods = replacePods(s.Pods, slices.Concat(pods...), func(pod *corev1.Pod) bool { return names.Has(pod.Spec.NodeName) })
-	return nil
+	return unread, nil
 }
 
 func (c *Controller) rereadDeployments(ctx context.Context, s *plan.Snapshot, what plan.Reread) error {
@@ -86,37 +98,34 @@ func (c *Controller) rereadDeployments(ctx context.Context, s *plan.Snapshot, wh
 	return nil
 }
 
-// rereadOrders reads the run, the pauses and the pools concerned. The run keeps the status that was planned from.
-func (c *Controller) rereadOrders(ctx context.Context, s *plan.Snapshot, what plan.Reread) error {
-	if s.Run != nil {
-		run, err := liveCopy[v1alpha1.NodeRetirement](ctx, c.deps.Live, s.Run)
-		if err != nil {
-			return err
-		}
-		if run != nil {
-			run.Status = s.Run.Status
-		}
-		s.Run = run
+// rereadRun keeps the status that was planned from. The run may be nil.
+func (c *Controller) rereadRun(ctx context.Context, cached *v1alpha1.NodeRetirement) (*v1alpha1.NodeRetirement, error) {
+	if cached == nil {
+		return nil, nil
 	}
-	var err error
-	if s.Pauses, err = fetch.Pauses(ctx, c.deps.Live); err != nil {
-		return err
+	run, err := liveCopy[v1alpha1.NodeRetirement](ctx, c.deps.Live, cached)
+	if run != nil {
+		run.Status = cached.Status
 	}
-	s.Pools = maps.Clone(s.Pools)
+	return run, err
+}
+
+func (c *Controller) rereadPools(ctx context.Context, pools map[string]plan.Pool, what plan.Reread) (map[string]plan.Pool, error) {
+	pools = maps.Clone(pools)
 	for name := range what.Pools {
-		cached, ok := s.Pools[name]
+		cached, ok := pools[name]
 		if !ok || name == "" {
 			continue
 		}
 		nodePool, err := liveCopy[karpv1.NodePool](ctx, c.deps.Live, cached.NodePool)
-		if delete(s.Pools, name); nodePool != nil {
-			s.Pools[name], err = c.resolve(ctx, nodePool, cached.Pacing)
+		if delete(pools, name); nodePool != nil {
+			pools[name], err = c.resolve(ctx, nodePool, cached.Pacing)
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return nil
+	return pools, nil
 }
 
 // liveCopy is nil if this very object is gone.

@@ -90,7 +90,7 @@ func BenchmarkReconcile(b *testing.B) {
 				Cluster: state.NewCluster(clock.RealClock{}, kube, provider), Disrupting: func(...string) bool { return false },
 				Recorder: events.NewRecorder(&record.FakeRecorder{}), Settings: livesettings.NewStore(kube, clock.RealClock{}, "kwok"),
 			})
-			c.pods = lo.Must(fetch.Store(ctx, kube.cache, &corev1.Pod{}))
+			lo.Must0(c.openStores(ctx, kube.cache))
 			first, err := (&reconciliation{Controller: c, ctx: ctx, ordered: ctx, name: run.Name, tracked: c.track(run.Name, run)}).decide()
 			g.Expect(err).NotTo(HaveOccurred())
 			g.Expect(first.snapshot.Pods).To(HaveLen(30 * size))

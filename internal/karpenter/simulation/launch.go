@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/samber/lo"
+	"golang.org/x/sync/semaphore"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/controllers/provisioning"
 	"sigs.k8s.io/karpenter/pkg/controllers/provisioning/scheduling"
@@ -13,12 +15,40 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
+// parallelLaunches is how many of a batch's NodeClaims are sent to the API server at once.
+const parallelLaunches = 16
+
+// turnKey holds, in a context, a function that waits for a NodeClaim's turn to be sent.
+type turnKey struct{}
+
+// takingTurns spreads out the requests of CreateNodeClaims, which still checks every launch against the pool's limits
+// before the first of them counts.
+type takingTurns struct{ client.Client }
+
+func (c takingTurns) Create(ctx context.Context, obj client.Object, opts ...client.CreateOption) error {
+	send := func() error { return c.Client.Create(ctx, obj, opts...) }
+	if inTurn, ok := ctx.Value(turnKey{}).(func(func() error) error); ok {
+		return inTurn(send)
+	}
+	return send()
+}
+
 // Launch creates the NodeClaims, labelled as the run's replacements, and returns the names of those it could create.
+// The end of the context calls off those that have not been sent.
 func (s *Simulator) Launch(ctx context.Context, run, reason string, claims []*scheduling.NodeClaim) ([]string, error) {
+	slots := semaphore.NewWeighted(parallelLaunches)
+	inTurn := func(send func() error) error {
+		if err := slots.Acquire(ctx, 1); err != nil {
+			return err
+		}
+		defer slots.Release(1)
+		return send()
+	}
 	for _, claim := range claims {
 		claim.Labels = lo.Assign(claim.Labels, map[string]string{v1alpha1.ReplacementLabel: run})
 	}
-	names, err := s.provisioner.CreateNodeClaims(ctx, claims, provisioning.WithReason(reason))
+	// Cut short, CreateNodeClaims would not give back a static pool's reservations.
+	names, err := s.provisioner.CreateNodeClaims(context.WithValue(context.WithoutCancel(ctx), turnKey{}, inTurn), claims, provisioning.WithReason(reason))
 	return lo.Compact(names), err
 }
 

@@ -64,23 +64,23 @@ func (sc *scenario) addNode(node *state.StateNode, removed sets.Set[string], pre
 	if premises.absent.Has(id) && !removed.Has(id) {
 		return
 	}
-	node = node.DeepCopy()
 	switch {
 	case removed.Has(id):
-		usage.removed = resources.Merge(usage.removed, node.Capacity())
-		sc.leaving = append(sc.leaving, node)
+		usage.removed = resources.MergeInto(usage.removed, node.Capacity())
+		sc.leaving = append(sc.leaving, withoutPods(node))
 	case premises.Gone.Has(id):
-		sc.leaving = append(sc.leaving, node)
+		sc.leaving = append(sc.leaving, withoutPods(node))
 	case node.MarkedForDeletion():
-		usage.draining = resources.Merge(usage.draining, node.Capacity())
-		sc.leaving = append(sc.leaving, node)
+		usage.draining = resources.MergeInto(usage.draining, node.Capacity())
+		sc.leaving = append(sc.leaving, withoutPods(node))
 	case node.Node != nil && premises.reopened.Has(node.Node.Name):
+		node = node.DeepCopy()
 		node.Node.Spec.Taints = slices.DeleteFunc(node.Node.Spec.Taints, func(taint corev1.Taint) bool { return taint.MatchTaint(&cordonTaint) })
 		sc.addTarget(node)
 	case premises.Shielded.Has(id) || victimOrCordoned(node):
-		sc.shield(node)
-		sc.addTarget(node)
+		sc.addTarget(sc.shield(node))
 	default:
+		node = node.DeepCopy()
 		if booked, ok := premises.booked[id]; ok {
 			setAllocatable(node, resources.Subtract(node.Allocatable(), booked))
 		}
@@ -129,6 +129,19 @@ func reschedulable(pods []*corev1.Pod) []*corev1.Pod {
 
 func uids(pods []*corev1.Pod) sets.Set[types.UID] {
 	return sets.New(lo.Map(pods, func(pod *corev1.Pod, _ int) types.UID { return pod.UID })...)
+}
+
+// withoutPods is a cheap copy of a node that takes no pod. It shares the maps and slices of the Node and the NodeClaim,
+// which Karpenter replaces and never edits.
+func withoutPods(node *state.StateNode) *state.StateNode {
+	bare := state.NewNode()
+	if node.Node != nil {
+		bare.Node = new(*node.Node)
+	}
+	if node.NodeClaim != nil {
+		bare.NodeClaim = new(*node.NodeClaim)
+	}
+	return bare
 }
 
 func deepCopy(nodes []*state.StateNode) []*state.StateNode {

@@ -1,6 +1,8 @@
 package simulation
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
 
@@ -17,14 +19,16 @@ func victimOrCordoned(node *state.StateNode) bool {
 	return node.Node != nil && (node.Node.Labels[v1alpha1.RetirementLabel] != "" || node.Node.Spec.Unschedulable)
 }
 
-// shield leaves the copy of a node no room, which no toleration gets past. It still counts against its pool's limits,
-// and for topology just as kube-scheduler counts a cordoned node.
-func (sc *scenario) shield(node *state.StateNode) {
+// shield returns a copy of the node with no room, which no toleration gets past. It still counts against its pool's
+// limits, and for topology just as kube-scheduler counts a cordoned node.
+func (sc *scenario) shield(node *state.StateNode) *state.StateNode {
+	node = withoutPods(node)
 	setAllocatable(node, nil)
 	if node.Node != nil {
-		node.Node.Spec.Taints = append(node.Node.Spec.Taints, cordonTaint)
+		node.Node.Spec.Taints = append(slices.Clip(node.Node.Spec.Taints), cordonTaint)
 		sc.view.cordoned.Insert(node.Node.Name)
 	}
+	return node
 }
 
 // setAllocatable edits both objects, since the NodeClaim stands in for whatever a booting Node does not report.

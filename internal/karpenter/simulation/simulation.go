@@ -39,7 +39,7 @@ type Simulator struct {
 func New(gated client.Client, provider cloudprovider.CloudProvider, cluster *state.Cluster,
 	build func(client.Client, cloudprovider.CloudProvider) *provisioning.Provisioner,
 ) *Simulator {
-	kube := viewClient{gated}
+	kube := viewClient{takingTurns{gated}}
 	return &Simulator{
 		client: kube, provider: provider, cluster: cluster,
 		provisioner: build(placeholderClient{Client: kube, provider: provider}, placeholderProvider{provider}),

@@ -13,18 +13,24 @@ import (
 	coreoptions "sigs.k8s.io/karpenter/pkg/operator/options"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fetch"
+	"github.com/ebbtide-k8s/ebbtide/internal/kube/inflight"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
 const (
 	// The heap may grow by this many percent between two collections: Go's default, and while a run moves nodes.
 	restingGCPercent, busyGCPercent = 100, 300
-	gcCheckInterval                 = 2 * time.Second
+	paceCheckInterval               = time.Second
 )
 
-// gcPacer spends memory to save CPU while a run moves nodes. Nearly all that Karpenter allocates then is short-lived
-// copies, and collecting those at Go's default pace takes a third of the controller's CPU.
-type gcPacer struct{ cache client.Reader }
+// pacer changes how the process works while a run moves nodes. It bounds the requests of Karpenter's controllers, and
+// may spend memory to save CPU: nearly all that Karpenter allocates then is short-lived copies, and collecting those at
+// Go's default pace takes a third of the controller's CPU.
+type pacer struct {
+	cache    client.Reader
+	requests *inflight.Limiter
+	gc       bool
+}
 
 // pacesGC reports whether it is turned on, a memory limit bounds the heap, and the user has not chosen a pace. The limit
 // alone says nothing: a container that has none is told its node's memory.
@@ -33,21 +39,22 @@ func pacesGC(ctx context.Context) bool {
 }
 
 // Start implements manager.Runnable.
-func (g gcPacer) Start(ctx context.Context) error {
-	percent := restingGCPercent
+func (p pacer) Start(ctx context.Context) error {
+	moving := false
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		runs, _ := fetch.Runs(ctx, g.cache) // With none, the default holds.
-		// Setting it stops the world.
-		if wanted := gcPercent(lo.Values(runs)); wanted != percent {
-			percent = wanted
-			debug.SetGCPercent(percent)
+		runs, _ := fetch.Runs(ctx, p.cache) // With none, the defaults hold.
+		if moving == movesNodes(lo.Values(runs)) {
+			return
 		}
-	}, gcCheckInterval)
+		moving = !moving
+		if p.requests.Set(moving); p.gc {
+			debug.SetGCPercent(lo.Ternary(moving, busyGCPercent, restingGCPercent))
+		}
+	}, paceCheckInterval)
 	return nil
 }
 
-func gcPercent(runs []*v1alpha1.NodeRetirement) int {
+func movesNodes(runs []*v1alpha1.NodeRetirement) bool {
 	moving := []v1alpha1.RetirementPhase{v1alpha1.RetirementLaunching, v1alpha1.RetirementDraining, v1alpha1.RetirementTerminating}
-	busy := lo.SomeBy(runs, func(run *v1alpha1.NodeRetirement) bool { return slices.Contains(moving, run.Status.Phase) })
-	return lo.Ternary(busy, busyGCPercent, restingGCPercent)
+	return lo.SomeBy(runs, func(run *v1alpha1.NodeRetirement) bool { return slices.Contains(moving, run.Status.Phase) })
 }

@@ -11,10 +11,10 @@ import (
 
 func TestTheHeapGrowsOnlyWhileNodesMoveAndWithinALimit(t *testing.T) {
 	g := NewWithT(t)
-	for phase, percent := range map[v1alpha1.RetirementPhase]int{
-		v1alpha1.RetirementDraining: busyGCPercent, v1alpha1.RetirementBlocked: restingGCPercent, v1alpha1.RetirementSucceeded: restingGCPercent,
+	for phase, moves := range map[v1alpha1.RetirementPhase]bool{
+		v1alpha1.RetirementDraining: true, v1alpha1.RetirementBlocked: false, v1alpha1.RetirementSucceeded: false,
 	} {
-		g.Expect(gcPercent([]*v1alpha1.NodeRetirement{{Status: v1alpha1.NodeRetirementStatus{Phase: phase}}})).To(Equal(percent), string(phase))
+		g.Expect(movesNodes([]*v1alpha1.NodeRetirement{{Status: v1alpha1.NodeRetirementStatus{Phase: phase}}})).To(Equal(moves), string(phase))
 	}
 
 	paces := func(on bool, limit int64, gogc string) bool {
