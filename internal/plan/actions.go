@@ -70,16 +70,25 @@ const (
 	Discard     Verb = "discard"
 	AdvanceHook Verb = "run"
 	Prune       Verb = "prune"
+	// LeaveToScaleIn is a HandOver in a static pool that has a node too many, which Karpenter then deletes.
+	LeaveToScaleIn Verb = "give up"
 )
 
 // Irreversible reports whether the action can cost a pod, and so must be confirmed against the API server.
 func (v Verb) Irreversible() bool {
-	return v == Evict || v == Delete || v == Force || v == Discard || v == Reattach
+	return v == Evict || v == Delete || v == Force || v == Discard || v == Reattach || v == LeaveToScaleIn
 }
 
 // CanWait reports whether the next Plan is sure to call for the action again, if it is left undone and still needed.
 func (v Verb) CanWait() bool {
 	return v != Launch && v != Reserve && v != Discard && v != HandOver && v != AdvanceHook
+}
+
+// Interruptible reports whether a new order may leave an action that cannot wait undone. A static pool's next batch
+// would take a label that is left over for a replacement of its own.
+func (s *Snapshot) Interruptible(a Action) bool {
+	handOver, ok := a.(Patch)
+	return ok && handOver.Verb == HandOver && !inStaticPool(handOver.Target, s.Pools)
 }
 
 // Op identifies an action.

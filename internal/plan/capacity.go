@@ -37,7 +37,7 @@ func (p *planner) provide(members []*node) []*node {
 		return nil
 	}
 	booting, failure := p.checkReplacements()
-	if p.provided = len(p.replacements) > 0 && failure == ""; failure == "" && len(booting) > 0 {
+	if p.provided = len(p.replacements) > 0 && failure == "" && !p.memory.launchCalledOff; failure == "" && len(booting) > 0 && !p.memory.launchCalledOff {
 		p.awaitBoot(booting)
 		return nil
 	}
@@ -53,7 +53,8 @@ func (p *planner) provide(members []*node) []*node {
 		}
 		return nil
 	}
-	// What was lost is now allowed for.
+	// What was lost, or was never launched, is now allowed for.
+	p.memory.launchCalledOff = false
 	batch.Replacements, p.memory.launchError = lo.Intersect(batch.Replacements, namesOf(p.replacements)), ""
 	if stuck := lo.Without(members, best.nodes...); len(stuck) > 0 {
 		if mayLaunch && p.launchStatic(p.withoutRoomInSurplus(stuck)) {
@@ -150,6 +151,10 @@ func (p *planner) startupProblem(names ...string) string {
 }
 
 func (p *planner) launch(nodes int, questions ...Question) {
+	if p.run.Spec.Cancel {
+		p.drop(p.those((*node).waitingMember)) // It was only finishing its batch.
+		return
+	}
 	// After a restart, these launches could not be told from the next batch's.
 	p.mergeNextBatch()
 	batch := p.status.Batch

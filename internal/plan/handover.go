@@ -42,31 +42,36 @@ func (v *view) loadOf(claim *karpv1.NodeClaim) load {
 // ones first. waiting are the nodes that the run still means to remove.
 func (p *planner) handOver(waiting []*node) {
 	p.discardSpare()
-	kept := p.guardedSurplus(waiting)
-	if p.unlabel(lo.Without(p.replacements, kept...)); len(kept) > 0 {
-		p.result.RequeueAfter = IdlePoll
+	surplus := p.surplusReplacements()
+	for _, claim := range p.replacements {
+		owner := p.pool(pools.NameOf(claim))
+		switch {
+		case !surplus.Has(claim):
+			p.undo(patch(HandOver, claim.Name, Object(claim), unlabel))
+		case p.surplusWaits(owner) || (owner.Refills() && lo.SomeBy(waiting, func(n *node) bool { return n.pool == owner })):
+			// Its label keeps the pool's scale-in from deleting a node past every gate.
+			p.result.RequeueAfter = IdlePoll
+		default:
+			p.undo(patch(LeaveToScaleIn, claim.Name, Object(claim), unlabel))
+		}
 	}
+	p.unlabelNodes()
 }
 
 func (p *planner) handOverMidRun() { p.handOver(p.those((*node).waiting)) }
 
-// guardedSurplus returns the replacements that keep their label for now: as many as a static pool has nodes too many,
-// while it is paused or a run is about to remove one of its nodes. Its scale-in would otherwise delete a node past
-// every gate.
-func (p *planner) guardedSurplus(waiting []*node) []*karpv1.NodeClaim {
-	var kept []*karpv1.NodeClaim
-	for _, claims := range lo.PartitionBy(p.replacements, pools.NameOf) {
-		owner := p.pool(pools.NameOf(claims[0]))
-		own := owner.Refills() && lo.SomeBy(waiting, func(n *node) bool { return n.pool == owner })
-		if !own && !p.surplusWaits(owner) {
-			continue
+// surplusReplacements returns as many of the run's replacements as their static pools have nodes too many.
+func (v *view) surplusReplacements() sets.Set[*karpv1.NodeClaim] {
+	surplus := sets.New[*karpv1.NodeClaim]()
+	for name, claims := range lo.GroupBy(sortedByName(v.replacements), pools.NameOf) {
+		if owner := v.pool(name); owner.Spec.Replicas != nil {
+			staying := lo.CountBy(owner.claims, func(claim *karpv1.NodeClaim) bool {
+				return claim.Labels[v1alpha1.ReplacementLabel] == "" && claim.DeletionTimestamp.IsZero()
+			})
+			surplus.Insert(lo.Slice(claims, 0, max(staying+len(claims)-int(*owner.Spec.Replicas), 0))...)
 		}
-		staying := lo.CountBy(owner.claims, func(claim *karpv1.NodeClaim) bool {
-			return claim.Labels[v1alpha1.ReplacementLabel] == "" && claim.DeletionTimestamp.IsZero()
-		})
-		kept = append(kept, lo.Slice(claims, 0, max(staying+len(claims)-int(*owner.Spec.Replicas), 0))...)
 	}
-	return kept
+	return surplus
 }
 
 // surplusWaits reports whether a static pool is paused, or has a node that another run is about to remove.
@@ -74,7 +79,7 @@ func (v *view) surplusWaits(owner *pool) bool {
 	selected := func(claim *karpv1.NodeClaim) bool {
 		return claim.DeletionTimestamp.IsZero() && v.otherActive(claim.Labels[v1alpha1.RetirementLabel])
 	}
-	return owner.Spec.Replicas != nil && (v.paused(owner) || (owner.Refills() && slices.ContainsFunc(owner.claims, selected)))
+	return owner.Spec.Replicas != nil && (v.paused(owner) || slices.ContainsFunc(owner.claims, selected))
 }
 
 func (p *planner) discardSpare() {
@@ -87,11 +92,9 @@ func (p *planner) discardSpare() {
 	}
 }
 
-func (p *planner) unlabel(replacements []*karpv1.NodeClaim) {
-	unlabel := func(obj Object) { delete(obj.GetLabels(), v1alpha1.ReplacementLabel) }
-	for _, claim := range replacements {
-		p.undo(patch(HandOver, claim.Name, Object(claim), unlabel))
-	}
+func unlabel(obj Object) { delete(obj.GetLabels(), v1alpha1.ReplacementLabel) }
+
+func (p *planner) unlabelNodes() {
 	for _, node := range sortedByName(where(p.Nodes, func(node *corev1.Node) bool { return node.Labels[v1alpha1.ReplacementLabel] == p.Name })) {
 		// Nothing reads the label of a Node, and some clouds refuse to drop one that the machine was created with.
 		if claim := p.claimOf(node); claim != nil && !p.deleting(node) && !p.discarded.Has(claim.Name) {
@@ -114,6 +117,8 @@ func (p *planner) spare(claim *karpv1.NodeClaim, most load) bool {
 	switch {
 	case p.loadOf(claim) > most || p.holdsMovedPods(claim) || (most == busy && p.surplusWaits(owner)):
 		return false
+	case p.otherActive(claim.Labels[v1alpha1.RetirementLabel]):
+		return false // It leaves by that run's gates.
 	case owner.Spec.Replicas != nil:
 		// A static pool's surplus has to go, and its scale-in might pick the very node that the run has spared.
 		return len(staying()) > int(*owner.Spec.Replicas)

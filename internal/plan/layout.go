@@ -360,9 +360,7 @@ func (f follower) provideMidway(members []*node) []*node {
 		f.provided, f.result.Nominate = true, v.answer.Hosts
 		return members
 	case f.heldUp():
-		if f.status.Batch.Layout = nil; f.run.Spec.Cancel {
-			return nil
-		}
+		f.status.Batch.Layout = nil
 		return f.planner.provide(members)
 	default:
 		f.wait = wait{v1alpha1.RetirementDraining, cmp.Or(v.why, "waiting for a node that its pods need")}

@@ -4,8 +4,10 @@ import (
 	"slices"
 
 	"github.com/samber/lo"
+	corev1 "k8s.io/api/core/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/ebbtide-k8s/ebbtide/internal/rules/protection"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
@@ -15,10 +17,9 @@ import (
 const finishingBatch = "cancelled, and finishing the batch whose pods have begun to move: a pause stops it at once"
 
 // finishesBatch reports whether a cancel waits for the open batch, whose replacements are there to stay. It waits only
-// while the batch goes as planned.
+// while the batch makes progress with the nodes that it has.
 func (f follower) finishesBatch() bool {
-	batch := lo.FromPtr(f.status.Batch)
-	if !f.run.Spec.Cancel || !f.run.DeletionTimestamp.IsZero() || batch.Layout == nil || batch.Stage != v1alpha1.BatchDraining {
+	if !f.policy.laidOut || !f.run.Spec.Cancel || !f.run.DeletionTimestamp.IsZero() || f.stage() != v1alpha1.BatchDraining {
 		return false
 	}
 	committed := len(f.replacements) > 0 && (f.podHasLeft() || slices.ContainsFunc(f.replacements, f.holdsMovedPods))
@@ -26,15 +27,15 @@ func (f follower) finishesBatch() bool {
 }
 
 // takeBackLaunches deletes the replacements of a batch that is called off, though pods have landed on them, if those
-// fit on the other nodes. It reports whether it has yet to find that out. With surge it does nothing, since such pods
-// would be down while they moved.
+// fit on the other nodes. It reports whether it has yet to find that out.
 func (f follower) takeBackLaunches() (waiting bool) {
-	if !f.policy.laidOut || f.policy.spec.Surge || f.status.Batch == nil || f.podHasLeft() || f.halted() {
+	if !f.policy.laidOut || f.status.Batch == nil || f.podHasLeft() || f.halted() {
 		return false
 	}
 	nodes := lo.FilterMap(f.replacements, func(claim *karpv1.NodeClaim, _ int) (*node, bool) {
 		n := f.load(claim.Name)
-		return n, f.loadOf(claim) == busy && !f.holdsMovedPods(claim) && !f.paused(n.pool) && f.optOut(n.pods) == "" && !f.hostsSelf(n)
+		return n, f.loadOf(claim) == busy && !f.holdsMovedPods(claim) && !f.paused(n.pool) && f.optOut(n.pods) == "" && !f.hostsSelf(n) &&
+			(!f.policy.spec.Surge || !slices.ContainsFunc(n.movers(), f.servesAlone))
 	})
 	if len(nodes) == 0 {
 		return false
@@ -52,4 +53,11 @@ func (f follower) takeBackLaunches() (waiting bool) {
 	// Karpenter may have yet to learn that the cordons are gone.
 	f.undoing = !f.heldUp()
 	return f.undoing
+}
+
+// servesAlone reports whether a pod is Ready, and its workload has no available pod outside the run's replacements.
+func (f follower) servesAlone(pod *corev1.Pod) bool {
+	return protection.Ready(pod) && !slices.ContainsFunc(f.podsOfOwner(f.Owners.Top(pod).UID), func(other *corev1.Pod) bool {
+		return f.available(other) && !slices.Contains(f.replacements, f.claims[f.hostOf(other)])
+	})
 }

@@ -46,6 +46,8 @@ type Memory struct {
 	keptRoom sets.Set[string]
 	// fleet is the plan of a run with optimize.
 	fleet fleetPlan
+	// launchCalledOff is true if the replacements may be too few.
+	launchCalledOff bool
 	// heldUpSince is since when every Plan has found a laid-out batch unable to go on.
 	heldUpSince time.Time
 
@@ -132,10 +134,10 @@ func (r *Result) Record(outcomes []Outcome, now, apiNow time.Time) {
 	}
 }
 
-// KeepRoomAs has Karpenter keep room as it did before launches were called off. Its provisioner would otherwise launch
-// in the run's place.
-func (r *Result) KeepRoomAs(before Memory) {
-	r.KeepRoom, r.Memory.keptRoom = before.keptRoom, before.keptRoom
+// LaunchCalledOff has Karpenter keep room as it did before, until a simulation has found what is still to be launched.
+// Its provisioner would otherwise launch in the run's place.
+func (r *Result) LaunchCalledOff(before Memory) {
+	r.KeepRoom, r.Memory.keptRoom, r.Memory.launchCalledOff = before.keptRoom, before.keptRoom, true
 }
 
 // next returns the copy that a Plan at this time may change.

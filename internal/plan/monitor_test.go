@@ -47,6 +47,8 @@ type monitor struct {
 	batches   map[string]*batchRecord
 	// progress holds, by run, what it has to pass before its next batch.
 	progress map[string]*runRecord
+	// launchCalledOff lets a batch launch again while its first nodes boot.
+	launchCalledOff bool
 }
 
 // appRecord is what the runs have done to one Deployment.
@@ -123,7 +125,7 @@ func (m *monitor) planned(s plan.Snapshot, result plan.Result) {
 	if s.Run == nil || s.Run.Status.Phase.Finished() {
 		for _, action := range result.Actions {
 			verb := action.Operation().Verb
-			m.require(slices.Contains([]plan.Verb{plan.Unmark, plan.HandOver, plan.Discard, plan.Reattach, plan.AdvanceHook, plan.Prune}, verb), 4, "an ended run would %s", action.Operation())
+			m.require(slices.Contains([]plan.Verb{plan.Unmark, plan.HandOver, plan.LeaveToScaleIn, plan.Discard, plan.Reattach, plan.AdvanceHook, plan.Prune}, verb), 4, "an ended run would %s", action.Operation())
 			m.require(verb != plan.Prune || len(s.Run.Labels) > 0, 4, "a run that a person applied would be pruned")
 		}
 		return
@@ -296,7 +298,7 @@ func (m *monitor) checkPatch(s plan.Snapshot, a plan.Patch) {
 func (m *monitor) checkLaunch(s plan.Snapshot, a plan.Launching) {
 	// The open batch may still be booting when the one after it is launched for, once.
 	firstAhead := s.Run.Status.NextBatch == nil && m.status(s.Name).NextBatch != nil
-	m.require(firstAhead || !slices.ContainsFunc(s.Claims, func(claim *karpv1.NodeClaim) bool {
+	m.require(firstAhead || m.launchCalledOff || !slices.ContainsFunc(s.Claims, func(claim *karpv1.NodeClaim) bool {
 		return claim.Labels[v1alpha1.ReplacementLabel] == s.Name && claim.Status.NodeName == "" && claim.DeletionTimestamp == nil
 	}), 5, "a launch is repeated while the first is booting")
 	for i, q := range a.Questions {

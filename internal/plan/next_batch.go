@@ -40,12 +40,14 @@ func (p *planner) keepIdleForNextBatch() {
 	}
 }
 
-// callOffNextBatch deletes those of its replacements that nothing uses.
+// callOffNextBatch deletes those of its replacements that nothing uses, and only then forgets it.
 func (p *planner) callOffNextBatch() {
 	unused := where(p.nextReplacements, func(claim *karpv1.NodeClaim) bool { return p.loadOf(claim) == idle && !p.Awaited.Has(claim.Name) })
-	p.mergeNextBatch()
 	for _, claim := range unused {
 		p.discard(claim)
+	}
+	if len(unused) == 0 {
+		p.mergeNextBatch()
 	}
 }
 

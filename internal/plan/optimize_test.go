@@ -156,6 +156,25 @@ func TestACancelFinishesABatchOnlyWhileItCan(t *testing.T) {
 	}
 }
 
+func TestACancelFinishesABatchThatHasLostItsLayoutButLaunchesNothing(t *testing.T) {
+	for name, c := range map[string]struct{ landing, left int }{"with room": {0, 0}, "with none": {slots - 1, 1}} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t, 1, gracePeriod(time.Hour))
+			s.budget(s.deploy("web", 2, marked(startsIn, "20s")), 1)
+			s.wait(time.Minute)
+			run := s.retire("prod", optimizing)
+			s.until("an eviction", func() bool { return strings.Contains(s.trace.String(), "evict pod") })
+			s.deploy("other", c.landing)
+			s.Runs.Edit(s.Runs.Named(run), func(run *v1alpha1.NodeRetirement) { run.Status.Batch.Layout = nil })
+			s.cancel(run)
+			s.reaches(run, v1alpha1.RetirementCancelled)
+			s.Expect(strings.Count(s.trace.String(), "- launch")).To(Equal(1))
+			s.wait(time.Minute)
+			s.Expect(s.left()).To(Equal(c.left))
+		})
+	}
+}
+
 func TestACancelTakesBackANewNodeOnWhichAnotherPodHasLanded(t *testing.T) {
 	for name, c := range map[string]struct {
 		pod   func(*corev1.Pod)
@@ -163,11 +182,12 @@ func TestACancelTakesBackANewNodeOnWhichAnotherPodHasLanded(t *testing.T) {
 		surge bool
 		nodes int
 	}{
-		"that fits on the old one":    {marked(startsIn, "1s"), 1, false, 1},
-		"unless it needs the room":    {marked(startsIn, "1s"), slots, false, 2},
-		"unless it is protected":      {marked(karpv1.DoNotDisruptAnnotationKey, "true"), 1, false, 2},
-		"unless it has opted out":     {marked(v1alpha1.RebalanceableKey, "false"), 1, false, 2},
-		"unless no pod may lose time": {marked(startsIn, "1s"), 1, true, 2},
+		"that fits on the old one":           {marked(startsIn, "1s"), 1, false, 1},
+		"unless it needs the room":           {marked(startsIn, "1s"), slots, false, 2},
+		"unless it is protected":             {marked(karpv1.DoNotDisruptAnnotationKey, "true"), 1, false, 2},
+		"unless it has opted out":            {marked(v1alpha1.RebalanceableKey, "false"), 1, false, 2},
+		"with surge, if it is not Ready":     {marked(startsIn, "50s"), 1, true, 1},
+		"with surge, unless it serves alone": {marked(startsIn, "1s"), 1, true, 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScene(t, 1)
@@ -175,8 +195,11 @@ func TestACancelTakesBackANewNodeOnWhichAnotherPodHasLanded(t *testing.T) {
 			run := s.retire("prod", optimizing, func(spec *v1alpha1.NodeRetirementSpec) { spec.Surge = c.surge })
 			s.boots(run)
 			s.advance(s.bootTime)
-			other := s.deploy("other", c.pods, c.pod)
-			s.advance(tick)
+			other := s.deploy("other", 0, c.pod)
+			s.scale(other, c.pods)
+			for range 3 {
+				s.advance(tick)
+			}
 			s.Expect(s.PodsOn(s.nodes[0])).To(HaveLen(1))
 			s.cancel(run)
 			s.reaches(run, v1alpha1.RetirementCancelled)

@@ -3,6 +3,8 @@ package plan_test
 import (
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -11,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
+	"github.com/ebbtide-k8s/ebbtide/internal/plan"
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/pools"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
@@ -313,6 +316,15 @@ func TestAStaticPoolsSurplusIsKeptFromScaleInAfterItsRunHasEnded(t *testing.T) {
 	}{
 		"another run takes its nodes in a pause": {func(s *scene, _ string) { s.retire("prod") }, map[string]int{"v2": 3}},
 		"it is turned off in a pause":            {func(s *scene, _ string) { s.editPool("prod", annotated("rollout", "")) }, nil},
+		"it is turned off, and then another run selects its node": {func(s *scene, _ string) {
+			s.editPool("prod", annotated("rollout", ""))
+			s.wait(time.Minute)
+			s.retire("prod")
+		}, map[string]int{"v2": 3}},
+		"the pool is disabled": {func(s *scene, _ string) {
+			s.addPool("other", "1")
+			s.editPool("prod", annotated("override", "disabled"))
+		}, nil},
 		"it is deleted in a pause": {func(s *scene, run string) {
 			s.editPool("prod", annotated("rollout", ""))
 			s.Runs.Remove(s.Runs.Named(run))
@@ -347,6 +359,35 @@ func TestAStaticPoolsSurplusIsKeptFromScaleInAfterItsRunHasEnded(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAPauseThatOnlyTheLastLookSeesKeepsAStaticPoolsSurplus(t *testing.T) {
+	s := newScene(t, 1, static(1))
+	s.deploy("quick", 1)
+	s.deploy("slow", 1)
+	marked(neverStarts, "true")(s.Controllers["slow-v1"].Template)
+	run := s.retire("prod", withSurge)
+	s.until("one has moved", func() bool { return strings.Contains(s.trace.String(), "evict pod shop/quick") })
+	s.cancel(run)
+	s.step(tick)
+	s.meanwhile = sync.OnceFunc(func() { s.pauseFor(time.Hour) })
+	s.reaches(run, v1alpha1.RetirementCancelled)
+	s.Expect(s.Claims.Named(s.status(run).Launched[0]).Labels).To(HaveKey(v1alpha1.ReplacementLabel))
+}
+
+func TestARunLaunchesTheRestItselfAfterALaunchWasCalledOff(t *testing.T) {
+	s := newScene(t, 2, budgeted("2"))
+	s.bootTime = time.Minute
+	s.deploy("web", 2*slots)
+	run := s.retire("prod")
+	s.boots(run)
+	// The second was never sent.
+	s.Claims.Remove(s.Claims.Where(func(claim *karpv1.NodeClaim) bool { return claim.Labels[v1alpha1.ReplacementLabel] == run })[1])
+	var result plan.Result
+	result.LaunchCalledOff(plan.Memory{})
+	s.memories[run], s.monitor.launchCalledOff = result.Memory, true
+	s.step(tick)
+	s.Expect(s.Claims).To(HaveLen(4))
 }
 
 func TestTwoBatchesTakeOneBootAndOneDrain(t *testing.T) {

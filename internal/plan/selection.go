@@ -34,6 +34,7 @@ type inventory struct {
 	activeRuns sets.Set[string]
 	// yielded names the NodeClaims that a rollout has selected and would give up.
 	yielded sets.Set[string]
+	pools   map[string]Pool
 }
 
 // selection is the nodes that a run retires, and why it leaves out others that it was pointed at.
@@ -89,7 +90,7 @@ func (inv inventory) unavailable(subject victim.Subject) string {
 	switch {
 	case inv.activeRuns.Has(selectedBy) && !inv.yielded.Has(subject.Claim.Name):
 		return "NodeRetirement " + selectedBy + " has selected it"
-	case inv.activeRuns.Has(launchedBy):
+	case inv.activeRuns.Has(launchedBy) || (launchedBy != "" && inStaticPool(subject.Claim, inv.pools)):
 		return "NodeRetirement " + launchedBy + " has just launched it"
 	default:
 		return inv.untouchable[asNode(subject).Name]

@@ -105,7 +105,7 @@ func (v *view) unequipped() string {
 }
 
 func (v *view) inventory() inventory {
-	inv := inventory{nodeNames: sets.KeySet(v.byName), activeRuns: sets.New(where(lo.Keys(v.runs), v.otherActive)...)}
+	inv := inventory{pools: v.Pools, nodeNames: sets.KeySet(v.byName), activeRuns: sets.New(where(lo.Keys(v.runs), v.otherActive)...)}
 	inv.readyNodes = lo.CountBy(v.Nodes, func(node *corev1.Node) bool {
 		return staysReady(node) && !inv.activeRuns.Has(node.Labels[v1alpha1.RetirementLabel])
 	})
@@ -165,8 +165,8 @@ func (p *planner) record(s selection) {
 // takes a node from another run, unless that is a rollout.
 func (p *planner) mark(victims []string) (lacking bool) {
 	name, takes, active, yields := p.Name, p.policy.emptiesPool, p.otherActive, p.yields
-	// A static pool's replacement that has become due is still one too many, and its label keeps scale-in away.
-	keepsSurplus := p.policy.rollsOut && p.pool(p.run.Spec.Scope.NodePoolName).Refills()
+	// A static pool's replacement is still one too many when it is selected, and its label keeps scale-in away.
+	adoptsSurplus, nodePools := p.policy.rollsOut && p.pool(p.run.Spec.Scope.NodePoolName).Refills(), p.Pools
 	free := func(obj Object) bool {
 		owner := obj.GetLabels()[v1alpha1.RetirementLabel]
 		return owner != name && (takes || !active(owner) || yields(obj))
@@ -191,9 +191,9 @@ func (p *planner) mark(victims []string) (lacking bool) {
 			switch node, unmanaged := obj.(*corev1.Node); {
 			case unmanaged:
 				markUnmanaged(node)
-			case keepsSurplus && obj.GetLabels()[v1alpha1.ReplacementLabel] != "":
+			case adoptsSurplus && obj.GetLabels()[v1alpha1.ReplacementLabel] != "":
 				obj.GetLabels()[v1alpha1.ReplacementLabel] = name
-			default:
+			case !inStaticPool(obj, nodePools):
 				delete(obj.GetLabels(), v1alpha1.ReplacementLabel)
 			}
 		}))

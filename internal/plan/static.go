@@ -11,6 +11,11 @@ import (
 
 // An open static pool's nodes are replaced one for one, whatever room other nodes have.
 
+func inStaticPool(obj Object, nodePools map[string]Pool) bool {
+	owner, ok := nodePools[obj.GetLabels()[karpv1.NodePoolLabelKey]]
+	return ok && owner.Spec.Replicas != nil
+}
+
 func (p *planner) staticQuestion(n *node) Question {
 	q := moveOf([]*node{n})
 	q.Purpose, q.Pool, q.Node, q.MaxPrice = ForStatic, n.pool.NodePool, n.node, p.priceCap([]*node{n})

@@ -12,14 +12,15 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fetch"
+	"github.com/ebbtide-k8s/ebbtide/internal/rules/pause"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
 // ordersInterval is how often a reconcile that takes long looks for new orders.
 const ordersInterval = 200 * time.Millisecond
 
-// orders changes whenever a person cancels, continues or deletes the run, a pause begins or ends, or one of the named
-// pools changes state. A read that fails counts as a change.
+// orders changes whenever a person cancels, continues or deletes the run, or one of the named pools is paused or changes
+// state. With no pool, every pause counts. A read that fails counts as a change.
 func (c *Controller) orders(ctx context.Context, name string, pools []string) string {
 	var orders strings.Builder
 	run, now := &v1alpha1.NodeRetirement{}, c.deps.Clock.Now()
@@ -27,14 +28,20 @@ func (c *Controller) orders(ctx context.Context, name string, pools []string) st
 	fmt.Fprintln(&orders, err, run.UID, run.Generation, run.Annotations[v1alpha1.ContinueAnnotation])
 	pauses, err := fetch.Pauses(ctx, c.deps.Client)
 	fmt.Fprintln(&orders, err)
-	for _, pause := range pauses.InForce(now) {
-		fmt.Fprintln(&orders, pause.ResourceVersion)
+	note := func(pauses pause.List) {
+		for _, pause := range pauses.InForce(now) {
+			fmt.Fprintln(&orders, pause.ResourceVersion)
+		}
+	}
+	if len(pools) == 0 {
+		note(pauses)
 	}
 	for _, name := range pools {
 		pool := &karpv1.NodePool{}
 		if c.deps.Client.Get(ctx, client.ObjectKey{Name: name}, pool) != nil {
 			continue
 		}
+		note(pauses.For(pool))
 		if resolved, err := c.resolve(ctx, pool, nil); err == nil {
 			fmt.Fprintln(&orders, name, resolved.Verdict.State, resolved.Policy.Maintenance)
 		}

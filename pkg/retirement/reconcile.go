@@ -98,7 +98,7 @@ func (r *reconciliation) write(d *decision, yield func() bool) error {
 func (r *reconciliation) finish(d *decision) {
 	r.actAll(d, lo.Filter(d.Actions, followsWrites), never)
 	if r.yielded && r.ordered.Err() != nil && lo.SomeBy(d.Actions, func(a plan.Action) bool { return a.Operation().Verb == plan.Launch }) {
-		d.KeepRoomAs(r.tracked.memory)
+		d.LaunchCalledOff(r.tracked.memory)
 	}
 	d.Record(r.outcomes, r.deps.Clock.Now(), r.deps.StockClock.Now())
 	r.tracked.memory, r.tracked.restarts = d.Memory, 0

@@ -51,7 +51,7 @@ func (a *app) cancel(ctx context.Context, name string, w waitFlags) error {
 	}
 	a.out.Line("Run %s is cancelled. Nodes that are already draining still go.", name)
 	if run.Spec.Optimize || run.Consolidates() {
-		a.out.Line("A batch whose pods have begun to move is finished first, so that the fleet is no dearer. To stop that too, pause the pool.")
+		a.out.Line("A batch whose pods have begun to move to new nodes is finished first, so that the fleet is no dearer. To stop that too, pause the pool.")
 	}
 	if !w.wanted() {
 		return nil
