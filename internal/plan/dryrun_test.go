@@ -100,6 +100,14 @@ func TestADryRunExplainsItsCost(t *testing.T) {
 	s.Expect(thrifty.Nodes).To(HaveEach(And(HaveField("State", v1alpha1.NodeSkipped), HaveField("Blockers", ConsistOf(HaveField("Message", ContainSubstring("$1.0000 an hour")))))))
 }
 
+func TestADryRunThatIsStoppedPlaysNoBatch(t *testing.T) {
+	s := newScene(t, 2)
+	s.deploy("web", 2)
+	s.Expect(s.dryRun(specOf("prod"), nil).Plan.BatchCount).To(BeEquivalentTo(2))
+	s.supposed.stopped = true
+	s.Expect(s.dryRun(specOf("prod"), nil).Plan.BatchCount).To(BeZero())
+}
+
 func TestADryRunWithNoAnswer(t *testing.T) {
 	s := newScene(t, 2, budgeted("2"))
 	s.deploy("web", 2)

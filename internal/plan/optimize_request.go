@@ -99,8 +99,9 @@ func (o optimizer) roles(inScope []victim.Subject, settled sets.Set[string]) (ro
 		case settled.Has(n.id()):
 			roles[n.name()], stays[n.name()] = layout.Filled, "an optimization has moved pods to it within the last hour"
 		default:
-			if roles[n.name()] = layout.Removable; n.lasting(poolGates) != "" {
-				waits[n.name()] = n.lasting(poolGates)
+			roles[n.name()] = layout.Removable
+			if wait := n.lasting(poolGates); wait != "" {
+				waits[n.name()] = wait
 			}
 		}
 	}

@@ -118,6 +118,34 @@ func TestARolloutObeysTheBudgetsOfDrift(t *testing.T) {
 	}
 }
 
+func TestANewRolloutWaitsForKarpenterToMarkThePool(t *testing.T) {
+	for name, c := range map[string]struct {
+		nodes, marked int
+		wait          time.Duration
+	}{
+		"until it has marked every node": {10, 10, 9 * time.Second},
+		"until it marks no more":         {20, 10, 12 * time.Second},
+		"for half a minute at most":      {60, 60, 30 * time.Second},
+		"or longer in a large pool":      {800, 60, 40 * time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newRolloutScene(t, c.nodes)
+			s.unmarked.Insert("prod")
+			s.setImage("prod", "v2")
+			began, unmarked := s.Now, s.Claims.All()[:c.marked]
+			for s.rollout("prod") == "" || s.status(s.rollout("prod")).Batch == nil {
+				s.Expect(s.Now.Sub(began)).To(BeNumerically("<", time.Minute))
+				if len(unmarked) > 0 {
+					s.mark(s.Claims.Named(unmarked[0].Name), "NodePoolDrifted")
+					unmarked = unmarked[1:]
+				}
+				s.step(time.Second)
+			}
+			s.Expect(s.status(s.rollout("prod")).Batch.StartedAt.Sub(began)).To(BeNumerically("~", c.wait, time.Second))
+		})
+	}
+}
+
 func TestALaterNodeWaitsBehindNoBlockedOne(t *testing.T) {
 	s := newScene(t, 1, expiring("3h"), annotated("replace-before-expiry", "2h"), gracePeriod(time.Minute))
 	s.protect(s.nodes[0], true)

@@ -261,7 +261,7 @@ func (w *world) GroupBlockers(nodes []*corev1.Node) map[string]string {
 type supposed struct {
 	selected, gone sets.Set[string]
 	room           map[string]int
-	late           bool
+	late, stopped  bool
 }
 
 func (w *world) SupposeSelected(claims []*karpv1.NodeClaim) {
@@ -277,4 +277,4 @@ func (w *world) SupposeLaunched(q plan.Question) {
 
 func (w *world) SupposeGone(claim *karpv1.NodeClaim) { w.supposed.gone.Insert(claim.Name) }
 func (w *world) Late() bool                          { return w.supposed.late }
-func (w *world) Stopped() bool                       { return false }
+func (w *world) Stopped() bool                       { return w.supposed.stopped }

@@ -68,20 +68,25 @@ func (w *world) markDrift() {
 		if w.unmarked.Has(pools.NameOf(claim)) {
 			reason = mark.Reason
 		}
-		if claim.DeletionTimestamp != nil || (reason == mark.Reason && pools.Is(claim, karpv1.ConditionTypeLaunched)) {
-			continue
+		if claim.DeletionTimestamp == nil && (reason != mark.Reason || !pools.Is(claim, karpv1.ConditionTypeLaunched)) {
+			w.mark(claim, reason)
 		}
-		w.Claims.Edit(claim, func(claim *karpv1.NodeClaim) {
-			claim.Status.Conditions = append(lo.Reject(claim.Status.Conditions, func(c opstatus.Condition, _ int) bool {
-				return c.Type == karpv1.ConditionTypeDrifted || c.Type == karpv1.ConditionTypeLaunched
-			}), opstatus.Condition{Type: karpv1.ConditionTypeLaunched, Status: metav1.ConditionTrue})
-			if reason != "" {
-				claim.Status.Conditions = append(claim.Status.Conditions, opstatus.Condition{
-					Type: karpv1.ConditionTypeDrifted, Status: metav1.ConditionTrue, Reason: reason, LastTransitionTime: cmp.Or(mark.LastTransitionTime, w.Stamp()),
-				})
-			}
-		})
 	}
+}
+
+// mark says that the NodeClaim has launched, and why it has drifted, if there is a reason.
+func (w *world) mark(claim *karpv1.NodeClaim, reason string) {
+	since := cmp.Or(lo.FromPtr(pools.Condition(claim, karpv1.ConditionTypeDrifted)).LastTransitionTime, w.Stamp())
+	w.Claims.Edit(claim, func(claim *karpv1.NodeClaim) {
+		claim.Status.Conditions = append(lo.Reject(claim.Status.Conditions, func(c opstatus.Condition, _ int) bool {
+			return c.Type == karpv1.ConditionTypeDrifted || c.Type == karpv1.ConditionTypeLaunched
+		}), opstatus.Condition{Type: karpv1.ConditionTypeLaunched, Status: metav1.ConditionTrue})
+		if reason != "" {
+			claim.Status.Conditions = append(claim.Status.Conditions, opstatus.Condition{
+				Type: karpv1.ConditionTypeDrifted, Status: metav1.ConditionTrue, Reason: reason, LastTransitionTime: since,
+			})
+		}
+	})
 }
 
 func (w *world) Drift(claims []*karpv1.NodeClaim) plan.DriftAnswer {
