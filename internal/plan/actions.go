@@ -87,8 +87,14 @@ func (v Verb) CanWait() bool {
 // Interruptible reports whether a new order may leave an action that cannot wait undone. A static pool's next batch
 // would take a label that is left over for a replacement of its own.
 func (s *Snapshot) Interruptible(a Action) bool {
-	handOver, ok := a.(Patch)
-	return ok && handOver.Verb == HandOver && !inStaticPool(handOver.Target, s.Pools)
+	switch a := a.(type) {
+	case Patch:
+		return a.Verb == HandOver && !inStaticPool(a.Target, s.Pools)
+	case Deletion:
+		return a.Resumes
+	default:
+		return false
+	}
 }
 
 // Op identifies an action.
@@ -136,6 +142,8 @@ type Deletion struct {
 	// Reason is set if the node leaves in place of one of Karpenter's own disruptions, and Drift if that is drift.
 	Reason karpv1.DisruptionReason
 	Drift  *DriftDecision
+	// Resumes is true if the next Plan is sure to call for it again, though its verb cannot wait.
+	Resumes bool
 	// Then, if set, follows at once.
 	Then *Patch
 	// Events are published if it succeeds.

@@ -34,6 +34,22 @@ func TestOnePlanDeletesABoundedNumberOfNodes(t *testing.T) {
 	s.Expect(most).To(Equal(100))
 }
 
+func TestALargeNextBatchIsCalledOffInPartsThatAnOrderMayCutShort(t *testing.T) {
+	const batch = 110
+	s := newRolloutScene(t, 2*batch, budgeted("50%"))
+	s.bootTime = 6 * tick
+	s.deploy("web", 2*batch*slots)
+	run := s.update("v2")
+	s.until("the next batch", func() bool { return s.status(run).NextBatch != nil })
+	s.pauseFor(time.Hour)
+	snapshot := s.Snapshot(run, s.memories[run])
+	discards := lo.Filter(plan.Decide(&snapshot, s.world).Actions, func(a plan.Action, _ int) bool { return a.Operation().Verb == plan.Discard })
+	s.Expect(discards).To(And(HaveLen(100), HaveEach(Satisfy(snapshot.Interruptible))))
+	s.cancel(run)
+	s.wait(time.Minute)
+	s.Expect(s.images()).To(HaveKeyWithValue("v2", batch))
+}
+
 func TestCordonsThatWereLeftUndoneNeedNoSecondSimulation(t *testing.T) {
 	s := newScene(t, 4)
 	s.deploy("web", 4)

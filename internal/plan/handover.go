@@ -154,16 +154,12 @@ func overLimits(p *pool, claims []*karpv1.NodeClaim) bool {
 	return p.Spec.Limits.ExceededBy(used) != nil
 }
 
-// draining reports whether any node that the run has deleted is still there.
-func (v *view) draining() bool {
-	return slices.ContainsFunc(v.Nodes, func(node *corev1.Node) bool {
-		return node.Labels[v1alpha1.RetirementLabel] == v.Name && v.deleting(node)
-	})
-}
+func (p *planner) discard(claim *karpv1.NodeClaim) { p.undo(p.discarding(claim)) }
 
-func (p *planner) discard(claim *karpv1.NodeClaim) {
+// discarding takes a replacement to be gone, and returns the action that makes it so.
+func (p *planner) discarding(claim *karpv1.NodeClaim) Deletion {
 	p.reread(p.nodeOf(claim))
-	p.undo(Deletion{Op: Op{Discard, claim.Name, describe(claim)}, Target: claim})
 	p.discarded.Insert(claim.Name)
 	p.replacements = lo.Without(p.replacements, claim)
+	return Deletion{Op: Op{Discard, claim.Name, describe(claim)}, Target: claim}
 }

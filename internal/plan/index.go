@@ -36,6 +36,8 @@ type index struct {
 	byOwner map[types.UID][]*corev1.Pod
 	// optingOut holds the workloads whose top owner sets rebalanceable, to any value. It is nil until it is needed.
 	optingOut sets.Set[types.UID]
+	// anyDraining is nil until it is needed.
+	anyDraining *bool
 }
 
 func newIndex(s *Snapshot) *index {
@@ -116,6 +118,16 @@ func (x *index) otherActive(name string) bool {
 func (x *index) deleting(node *corev1.Node) bool {
 	claim := x.claimOf(node)
 	return (claim != nil && !claim.DeletionTimestamp.IsZero()) || node.Annotations[v1alpha1.TakenAnnotation] != ""
+}
+
+// draining reports whether any node that the run has deleted is still there.
+func (x *index) draining() bool {
+	if x.anyDraining == nil {
+		x.anyDraining = new(slices.ContainsFunc(x.Nodes, func(node *corev1.Node) bool {
+			return node.Labels[v1alpha1.RetirementLabel] == x.Name && x.deleting(node)
+		}))
+	}
+	return *x.anyDraining
 }
 
 // drainingPods lists the pods on nodes that are being deleted or have gone. Their budgets still count them as healthy.

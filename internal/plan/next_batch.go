@@ -5,6 +5,7 @@ import (
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/pools"
@@ -43,8 +44,10 @@ func (p *planner) keepIdleForNextBatch() {
 // callOffNextBatch deletes those of its replacements that nothing uses, and only then forgets it.
 func (p *planner) callOffNextBatch() {
 	unused := where(p.nextReplacements, func(claim *karpv1.NodeClaim) bool { return p.loadOf(claim) == idle && !p.Awaited.Has(claim.Name) })
-	for _, claim := range unused {
-		p.discard(claim)
+	for _, claim := range lo.Slice(unused, 0, maxDeletions) {
+		deletion := p.discarding(claim)
+		deletion.Resumes = true
+		p.undo(deletion)
 	}
 	if len(unused) == 0 {
 		p.mergeNextBatch()
@@ -58,18 +61,24 @@ func (v *view) mayBootAhead() bool {
 		len(lo.FromPtr(v.status.Health).Replacing) == 0 && !v.drainStuck(startupTimeout)
 }
 
+// nextBatchIsOff reports whether replacements have booted ahead for a batch that is not about to start.
+func (v *view) nextBatchIsOff() bool {
+	if v.status.NextBatch == nil {
+		return false
+	}
+	next := sets.New(v.status.NextBatch.NodeClaims...)
+	wanted := lo.SomeBy(v.nodes, func(n *node) bool { return n.waiting() && next.Has(n.id()) && !v.paused(n.pool) && !v.rests(n) })
+	overdue := v.stage() == "" && (v.status.LastBatchEndedAt == nil || v.elapsed(v.status.LastBatchEndedAt, nextBatchTimeout))
+	return !wanted || !v.mayBootAhead() || overdue
+}
+
 // followNextBatch launches for the next batch, or calls that off.
 func (p *planner) followNextBatch() {
-	next, stage := p.status.NextBatch, p.stage()
 	switch {
 	case !p.policy.rollsOut:
-	case next != nil:
-		wanted := lo.SomeBy(p.nodes, func(n *node) bool {
-			return n.waiting() && slices.Contains(next.NodeClaims, n.id()) && !p.paused(n.pool) && !p.rests(n)
-		})
-		if !wanted || !p.mayBootAhead() || (stage == "" && (p.status.LastBatchEndedAt == nil || p.elapsed(p.status.LastBatchEndedAt, nextBatchTimeout))) {
-			p.callOffNextBatch()
-		}
+	case p.nextBatchIsOff():
+		p.callOffNextBatch()
+	case p.status.NextBatch != nil:
 	case p.batchHasLaunched() && p.mayBootAhead() && !p.Now.Before(p.memory.nextBootAhead):
 		// Until Karpenter keeps room for the open batch's pods, a simulation would give that room away.
 		if lo.EveryBy(p.those((*node).waitingMember), func(n *node) bool { return n.pool.Refills() || p.Memory.keptRoom.Has(n.providerID()) }) {

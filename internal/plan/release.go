@@ -14,7 +14,11 @@ import (
 
 // finish lets go of the nodes before it says so, so that a finished run never has a cordon left.
 func (p *planner) finish(phase v1alpha1.RetirementPhase, why string) {
-	p.mergeNextBatch()
+	if p.nextBatchIsOff() {
+		p.callOffNextBatch()
+	} else {
+		p.mergeNextBatch()
+	}
 	p.release()
 	for _, n := range p.those(func(n *node) bool { return !n.deleting() }) {
 		n.released, n.blockers = true, p.whyReleased(n)

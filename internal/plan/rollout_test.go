@@ -77,6 +77,10 @@ func TestReplacementsThatBootedAheadGoIfTheirBatchCannotStart(t *testing.T) {
 		"a pause":          func(s *scene) { s.pauseFor(time.Hour) },
 		"a closed window":  func(s *scene) { s.editPool("prod", annotated("drift-window", "SAT")) },
 		"a budget of zero": func(s *scene) { s.editPool("prod", budgeted("0")) },
+		"a pause and a cancel": func(s *scene) {
+			s.pauseFor(time.Hour)
+			s.cancel(s.rollout("prod"))
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newRolloutScene(t, 3)

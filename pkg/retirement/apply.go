@@ -61,7 +61,7 @@ func (c *Controller) record(ctx context.Context, stored *v1alpha1.NodeRetirement
 }
 
 // actAll carries out actions and notes their outcomes. Once yield says so, it leaves those that can wait to the next
-// reconcile, and a new order cuts a large handover short. The first few always go, so that no run starves.
+// reconcile, and a new order cuts a large handover or discard short. The first few always go, so that no run starves.
 func (r *reconciliation) actAll(d *decision, actions []plan.Action, yield func() bool) {
 	c, ctx, s := r.Controller, r.ctx, d.snapshot
 	outcomes := make([]plan.Outcome, len(actions))
