@@ -139,6 +139,7 @@ func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 		func(kube client.Client, provider cloudprovider.CloudProvider) *provisioning.Provisioner {
 			return provisioning.NewProvisioner(kube, simulation.Silent{}, provider, p.Cluster, o.Clock, p.devices, p.virtualPods)
 		})
+	simulator.AwaitPause = o.requests.AwaitPause
 	unmanaged := &takeover.Controller{Client: fresh.NewClient(p.Client), Live: o.GetAPIReader(), Clock: o.clock, StockClock: o.Clock, Recorder: recorder}
 	var groups retirement.GroupChecker
 	if optionsFrom(ctx).terminateUnmanaged && o.NodeGroups != nil {

@@ -187,6 +187,8 @@ func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	defer c.busy.Add(-1)
 	ordered, stop := whileUnchanged(ctx, orders, readOrders)
 	defer stop()
+	// New orders get the API server at once, since they must wait for the writes that this reconcile cannot leave undone.
+	defer context.AfterFunc(ordered, c.MakeWay)()
 
 	r := &reconciliation{Controller: c, ctx: ctx, ordered: ordered, name: req.Name, tracked: t, oracle: c.newOracle(ordered)}
 	d, err := r.decide()

@@ -42,6 +42,11 @@ func (s *Simulator) Launch(ctx context.Context, run, reason string, claims []*sc
 			return err
 		}
 		defer slots.Release(1)
+		if len(claims) > parallelLaunches && s.AwaitPause != nil {
+			if err := s.AwaitPause(ctx); err != nil {
+				return err
+			}
+		}
 		return send()
 	}
 	for _, claim := range claims {

@@ -41,3 +41,15 @@ func TestALaunchThatIsCalledOffFinishesOnlyWhatItHasSent(t *testing.T) {
 	c.Expect(err).To(MatchError(context.Canceled))
 	c.Expect(len(launched)).To(And(BeNumerically(">", 0), BeNumerically("<=", parallelLaunches)))
 }
+
+func TestOnlyALargeLaunchWaitsForAPause(t *testing.T) {
+	for nodes, launched := range map[int]int{parallelLaunches: parallelLaunches, parallelLaunches + 1: 0} {
+		c := newCluster(t)
+		c.pool("web", offering(corev1.LabelInstanceTypeStable, "c4"))
+		names := lo.Times(nodes, func(i int) string { return fmt.Sprint("old-", i) })
+		c.busy("web", names...)
+		c.AwaitPause = func(context.Context) error { return context.Canceled }
+		got, _ := c.Launch(c.ctx, "run", "retirement", c.remove(names...).Launches)
+		c.Expect(got).To(HaveLen(launched))
+	}
+}

@@ -19,35 +19,57 @@ import (
 const (
 	// maxHold is how long a request counts against the bound. One that hangs, as on a dead webhook, then makes way.
 	maxHold = 2 * time.Second
-	// pause is how long a backlog waits for an order. After pauseBurst in a row it does so once every pauseInterval.
-	pause, pauseInterval, pauseBurst = 2 * time.Second, 10 * time.Second, 6
+	// pause is how long a backlog waits for an order. Once orders have kept it waiting for maxPause, it does so for no
+	// more than pauseShare of the time.
+	pause, maxPause, pauseShare = 3 * time.Second, 12 * time.Second, 0.2
 )
 
 // Limiter bounds requests while it is on. Evictions have a bound of their own, so that slow ones delay no launch.
 type Limiter struct {
 	on                atomic.Bool
 	evictions, others *semaphore.Weighted
-	// backlog counts the requests that wait for their turn.
-	backlog     atomic.Int32
-	pauses      *rate.Limiter
-	pausedUntil atomic.Pointer[time.Time]
+
+	mu          sync.Mutex
+	pausedUntil time.Time
+	// pauses has a token for each millisecond.
+	pauses *rate.Limiter
 }
 
 // NewLimiter returns one that is off.
 func NewLimiter(requests int64) *Limiter {
 	return &Limiter{
 		evictions: semaphore.NewWeighted(requests), others: semaphore.NewWeighted(requests),
-		pauses: rate.NewLimiter(rate.Every(pauseInterval), pauseBurst),
+		pauses: rate.NewLimiter(rate.Every(time.Millisecond)*pauseShare, int(maxPause.Milliseconds())),
 	}
 }
 
 // Set turns it on or off.
 func (l *Limiter) Set(on bool) { l.on.Store(on) }
 
-// MakeWay has the backlog wait for a moment, so that another client finds the API server free. With no backlog it does nothing.
+// MakeWay begins or prolongs a pause, so that another client finds the API server free. Only the requests that have to
+// queue wait for its end. While the Limiter is off, it does nothing.
 func (l *Limiter) MakeWay() {
-	if l.backlog.Load() > 0 && l.pauses.Allow() {
-		l.pausedUntil.Store(new(time.Now().Add(pause)))
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if now := time.Now(); l.on.Load() && l.pauses.AllowN(now, int((pause-max(l.pausedUntil.Sub(now), 0)).Milliseconds())) {
+		l.pausedUntil = now.Add(pause)
+	}
+}
+
+// AwaitPause returns once there is no pause.
+func (l *Limiter) AwaitPause(ctx context.Context) error {
+	for {
+		l.mu.Lock()
+		left := time.Until(l.pausedUntil)
+		l.mu.Unlock()
+		if left <= 0 {
+			return nil
+		}
+		select {
+		case <-time.After(left):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
 }
 
@@ -80,20 +102,16 @@ func (t transport) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (l *Limiter) acquire(ctx context.Context, slots *semaphore.Weighted) error {
-	if !slots.TryAcquire(1) {
-		l.backlog.Add(1)
-		defer l.backlog.Add(-1)
-		if err := slots.Acquire(ctx, 1); err != nil {
-			return err
-		}
+	if slots.TryAcquire(1) {
+		return nil
 	}
-	for until := l.pausedUntil.Load(); until != nil && time.Now().Before(*until); until = l.pausedUntil.Load() {
-		select {
-		case <-time.After(time.Until(*until)):
-		case <-ctx.Done():
-			slots.Release(1)
-			return ctx.Err()
-		}
+	if err := slots.Acquire(ctx, 1); err != nil {
+		return err
 	}
-	return nil
+	// It keeps its slot meanwhile, so a backlog soon stops them all.
+	err := l.AwaitPause(ctx)
+	if err != nil {
+		slots.Release(1)
+	}
+	return err
 }

@@ -77,18 +77,39 @@ func TestRequestsThatHangHoldNoOtherUpForLong(t *testing.T) {
 	})
 }
 
-func TestOnlyABacklogMakesWayAndNotForEver(t *testing.T) {
-	const delay = 100 * time.Millisecond
-	withServer(t, delay, func(s *server) {
+func TestOnlyABacklogMakesWay(t *testing.T) {
+	withServer(t, time.Millisecond, func(s *server) {
 		s.MakeWay()
-		s.send(nodes, 10)
-		s.Expect(s.after(0)).To(Equal(2))
-		for range pauseBurst {
+		s.send(nodes, 2)
+		s.Expect(s.after(time.Second)).To(Equal(2))
+		s.send(nodes, 5)
+		s.Expect([]int{s.after(pause - time.Second - time.Millisecond), s.after(time.Second)}).To(Equal([]int{4, 7}))
+	})
+}
+
+func TestAnOrderHoldsNothingUpIfNoRunWasMovingNodes(t *testing.T) {
+	withServer(t, time.Millisecond, func(s *server) {
+		s.Set(false)
+		s.MakeWay()
+		s.Set(true)
+		s.send(nodes, 5)
+		s.Expect(s.after(time.Second)).To(Equal(5))
+	})
+}
+
+func TestOrdersWithNoEndLeaveMostOfTheTimeFree(t *testing.T) {
+	withServer(t, 0, func(s *server) {
+		const step, steps = 100 * time.Millisecond, 6000
+		var paused time.Duration
+		for range steps {
 			s.MakeWay()
-			s.Expect(s.after(time.Second)).To(Equal(2))
+			ended, end := context.WithCancel(context.Background())
+			if end(); s.AwaitPause(ended) != nil {
+				paused += step
+			}
+			time.Sleep(step)
 		}
-		s.MakeWay()
-		s.Expect(s.after(pause - time.Second)).To(Equal(4))
+		s.Expect(paused).To(BeNumerically("~", maxPause+pauseShare*steps*step, pause))
 	})
 }
 
