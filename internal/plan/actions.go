@@ -80,21 +80,19 @@ func (v Verb) Irreversible() bool {
 }
 
 // CanWait reports whether the next Plan is sure to call for the action again, if it is left undone and still needed.
-func (v Verb) CanWait() bool {
+func CanWait(a Action) bool {
+	if deletion, ok := a.(Deletion); ok && deletion.repeated {
+		return true
+	}
+	v := a.Operation().Verb
 	return v != Launch && v != Reserve && v != Discard && v != HandOver && v != AdvanceHook
 }
 
 // Interruptible reports whether a new order may leave an action that cannot wait undone. A static pool's next batch
 // would take a label that is left over for a replacement of its own.
 func (s *Snapshot) Interruptible(a Action) bool {
-	switch a := a.(type) {
-	case Patch:
-		return a.Verb == HandOver && !inStaticPool(a.Target, s.Pools)
-	case Deletion:
-		return a.Resumes
-	default:
-		return false
-	}
+	handOver, ok := a.(Patch)
+	return ok && handOver.Verb == HandOver && !inStaticPool(handOver.Target, s.Pools)
 }
 
 // Op identifies an action.
@@ -142,12 +140,12 @@ type Deletion struct {
 	// Reason is set if the node leaves in place of one of Karpenter's own disruptions, and Drift if that is drift.
 	Reason karpv1.DisruptionReason
 	Drift  *DriftDecision
-	// Resumes is true if the next Plan is sure to call for it again, though its verb cannot wait.
-	Resumes bool
 	// Then, if set, follows at once.
 	Then *Patch
 	// Events are published if it succeeds.
 	Events []events.Event
+
+	repeated bool
 }
 
 // DriftDecision is what Karpenter's metrics say of a drifted node that leaves.

@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/plan"
 )
@@ -34,20 +35,40 @@ func TestOnePlanDeletesABoundedNumberOfNodes(t *testing.T) {
 	s.Expect(most).To(Equal(100))
 }
 
-func TestALargeNextBatchIsCalledOffInPartsThatAnOrderMayCutShort(t *testing.T) {
-	const batch = 110
-	s := newRolloutScene(t, 2*batch, budgeted("50%"))
-	s.bootTime = 6 * tick
-	s.deploy("web", 2*batch*slots)
-	run := s.update("v2")
-	s.until("the next batch", func() bool { return s.status(run).NextBatch != nil })
-	s.pauseFor(time.Hour)
-	snapshot := s.Snapshot(run, s.memories[run])
-	discards := lo.Filter(plan.Decide(&snapshot, s.world).Actions, func(a plan.Action, _ int) bool { return a.Operation().Verb == plan.Discard })
-	s.Expect(discards).To(And(HaveLen(100), HaveEach(Satisfy(snapshot.Interruptible))))
-	s.cancel(run)
-	s.wait(time.Minute)
-	s.Expect(s.images()).To(HaveKeyWithValue("v2", batch))
+func TestDiscardsThatWereLeftUndoneAreMadeLater(t *testing.T) {
+	for name, c := range map[string]struct {
+		ahead, pause, cancel bool
+		left                 int
+	}{
+		"a pause, with a batch that booted ahead": {ahead: true, pause: true, left: 3},
+		"a pause and a cancel":                    {ahead: true, pause: true, cancel: true, left: 3},
+		"a cancel, with a batch that is booting":  {cancel: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newRolloutScene(t, 6, budgeted("3"))
+			s.bootTime = 6 * tick
+			s.deploy("web", 6*slots)
+			run := s.update("v2")
+			s.until("the launch", func() bool { return s.images()["v2"] == lo.Ternary(c.ahead, 6, 3) })
+			if c.pause {
+				s.pauseFor(time.Hour)
+			}
+			if c.cancel {
+				s.cancel(run)
+			}
+			for range 3 {
+				snapshot := s.Snapshot(run, s.memories[run])
+				result := plan.Decide(&snapshot, s.world)
+				s.SetStatus(run, result)
+				discards, others := lo.FilterReject(result.Actions, func(a plan.Action, _ int) bool { return a.Operation().Verb == plan.Discard })
+				s.Expect(discards).To(HaveEach(Satisfy(plan.CanWait)))
+				s.act(snapshot, append(others, discards[0]))
+			}
+			s.Expect(s.Claims.Where(func(claim *karpv1.NodeClaim) bool {
+				return claim.Labels[image] == "v2" && claim.DeletionTimestamp == nil
+			})).To(HaveLen(c.left))
+		})
+	}
 }
 
 func TestCordonsThatWereLeftUndoneNeedNoSecondSimulation(t *testing.T) {

@@ -154,12 +154,21 @@ func overLimits(p *pool, claims []*karpv1.NodeClaim) bool {
 	return p.Spec.Limits.ExceededBy(used) != nil
 }
 
-func (p *planner) discard(claim *karpv1.NodeClaim) { p.undo(p.discarding(claim)) }
-
-// discarding takes a replacement to be gone, and returns the action that makes it so.
-func (p *planner) discarding(claim *karpv1.NodeClaim) Deletion {
+func (p *planner) discard(claim *karpv1.NodeClaim) {
 	p.reread(p.nodeOf(claim))
+	p.undo(Deletion{Op: Op{Discard, claim.Name, describe(claim)}, Target: claim})
 	p.discarded.Insert(claim.Name)
 	p.replacements = lo.Without(p.replacements, claim)
-	return Deletion{Op: Op{Discard, claim.Name, describe(claim)}, Target: claim}
+}
+
+// untilDone takes a step that every Plan takes again until it has nothing left to do. Its discards can therefore wait.
+func (p *planner) untilDone(step func()) {
+	before := len(p.result.Actions)
+	step()
+	for i, a := range p.result.Actions[before:] {
+		if deletion, ok := a.(Deletion); ok {
+			deletion.repeated = true
+			p.result.Actions[before+i] = deletion
+		}
+	}
 }

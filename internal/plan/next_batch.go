@@ -44,10 +44,8 @@ func (p *planner) keepIdleForNextBatch() {
 // callOffNextBatch deletes those of its replacements that nothing uses, and only then forgets it.
 func (p *planner) callOffNextBatch() {
 	unused := where(p.nextReplacements, func(claim *karpv1.NodeClaim) bool { return p.loadOf(claim) == idle && !p.Awaited.Has(claim.Name) })
-	for _, claim := range lo.Slice(unused, 0, maxDeletions) {
-		deletion := p.discarding(claim)
-		deletion.Resumes = true
-		p.undo(deletion)
+	for _, claim := range unused {
+		p.discard(claim)
 	}
 	if len(unused) == 0 {
 		p.mergeNextBatch()
@@ -77,7 +75,7 @@ func (p *planner) followNextBatch() {
 	switch {
 	case !p.policy.rollsOut:
 	case p.nextBatchIsOff():
-		p.callOffNextBatch()
+		p.untilDone(p.callOffNextBatch)
 	case p.status.NextBatch != nil:
 	case p.batchHasLaunched() && p.mayBootAhead() && !p.Now.Before(p.memory.nextBootAhead):
 		// Until Karpenter keeps room for the open batch's pods, a simulation would give that room away.

@@ -14,8 +14,9 @@ import (
 
 // finish lets go of the nodes before it says so, so that a finished run never has a cordon left.
 func (p *planner) finish(phase v1alpha1.RetirementPhase, why string) {
-	if p.nextBatchIsOff() {
-		p.callOffNextBatch()
+	// A successor can use the nodes that have booted ahead, unless it is held up too. A static pool drops its surplus anyway.
+	if p.nextBatchIsOff() && p.pool(p.run.Spec.Scope.NodePoolName).Spec.Replicas == nil {
+		p.untilDone(p.callOffNextBatch)
 	} else {
 		p.mergeNextBatch()
 	}
@@ -71,7 +72,7 @@ func (p *planner) release() {
 	p.unmarkAllBut(nil)
 	// A replacement may be left idle once the surge's extra pods have gone.
 	if len(p.reattaching) == 0 && !(follower{p}).takeBackLaunches() {
-		p.handOver(nil)
+		p.untilDone(func() { p.handOver(nil) })
 	}
 	if needed || p.undoing {
 		p.result.RequeueAfter = IdlePoll

@@ -139,7 +139,6 @@ func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 		func(kube client.Client, provider cloudprovider.CloudProvider) *provisioning.Provisioner {
 			return provisioning.NewProvisioner(kube, simulation.Silent{}, provider, p.Cluster, o.Clock, p.devices, p.virtualPods)
 		})
-	simulator.AwaitPause = o.requests.AwaitPause
 	unmanaged := &takeover.Controller{Client: fresh.NewClient(p.Client), Live: o.GetAPIReader(), Clock: o.clock, StockClock: o.Clock, Recorder: recorder}
 	var groups retirement.GroupChecker
 	if optionsFrom(ctx).terminateUnmanaged && o.NodeGroups != nil {
@@ -151,7 +150,7 @@ func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 		Provider: p.Provider, Cluster: p.Cluster, Disrupting: p.Queue.HasAny, Recorder: recorder,
 		Settings: o.settings, Ledger: p.Ledger, Ranker: p.Ranker, Simulator: simulator, Groups: groups, Steering: optionsFrom(ctx).placement,
 		Hooks:   hooks.Runner{Writer: p.Client, Live: o.GetAPIReader(), Clock: o.clock, Namespace: optionsFrom(ctx).hooksNamespace},
-		OnOrder: o.requests.MakeWay,
+		Backlog: o.requests,
 		Self:    client.ObjectKey{Namespace: optionsFrom(ctx).systemNamespace, Name: optionsFrom(ctx).podName},
 	})
 	savings := savingsrecord.NewController(p.Client, o.clock, p.Provider, o.settings)

@@ -116,7 +116,7 @@ func (c *Controller) launchNodes(ctx context.Context, run string, a plan.Launchi
 	if len(claims) == 0 {
 		return nil, errors.New("the NodePool has no room under its limits.nodes")
 	}
-	names, err := c.deps.Simulator.Launch(ctx, run, reasonLabel(a.Reason), claims)
+	names, err := c.deps.Simulator.Launch(ctx, run, reasonLabel(a.Reason), claims, c.awaitOrders)
 	return names, lo.Ternary(errors.Is(err, context.Canceled), errYielded, err)
 }
 

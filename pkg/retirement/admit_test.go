@@ -9,7 +9,9 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/utils/clock"
 
+	"github.com/ebbtide-k8s/ebbtide/internal/kube/inflight"
 	"github.com/ebbtide-k8s/ebbtide/internal/plan"
 )
 
@@ -136,6 +138,19 @@ func TestNewOrdersEndTheWaitForAnotherRunsRoom(t *testing.T) {
 		g.Expect(time.Since(began)).To(BeNumerically("~", time.Minute, ordersInterval))
 		g.Expect(s.writes).To(BeZero())
 	})
+}
+
+func TestALaunchMakesWayForAnOrderUnlessThatWaitsForIt(t *testing.T) {
+	for roomWantedAfter, wait := range map[time.Duration]time.Duration{time.Hour: 3 * time.Second, time.Second: time.Second} {
+		synctest.Test(t, func(t *testing.T) {
+			c, began := NewController(Dependencies{StockClock: clock.RealClock{}, Backlog: inflight.NewLimiter(1)}), time.Now()
+			c.deps.Backlog.Set(true)
+			c.MakeWay()
+			time.AfterFunc(roomWantedAfter, func() { c.admission.room.waiting.Add(1) })
+			c.awaitOrders(t.Context())
+			NewWithT(t).Expect(time.Since(began)).To(BeNumerically("~", wait, ordersInterval))
+		})
+	}
 }
 
 func TestRunsThatWaitForRoomLeaveWorkersFree(t *testing.T) {

@@ -61,12 +61,12 @@ func (c *Controller) record(ctx context.Context, stored *v1alpha1.NodeRetirement
 }
 
 // actAll carries out actions and notes their outcomes. Once yield says so, it leaves those that can wait to the next
-// reconcile, and a new order cuts a large handover or discard short. The first few always go, so that no run starves.
+// reconcile, and a new order cuts a large handover short. The first few always go, so that no run starves.
 func (r *reconciliation) actAll(d *decision, actions []plan.Action, yield func() bool) {
 	c, ctx, s := r.Controller, r.ctx, d.snapshot
 	outcomes := make([]plan.Outcome, len(actions))
 	errs := inParallel(ctx, len(actions), func(i int) (err error) {
-		if i >= parallelCalls && ((actions[i].Operation().Verb.CanWait() && yield()) || (r.ordered.Err() != nil && s.Interruptible(actions[i]))) {
+		if i >= parallelCalls && ((plan.CanWait(actions[i]) && yield()) || (r.ordered.Err() != nil && s.Interruptible(actions[i]))) {
 			return errYielded
 		}
 		switch a := actions[i].(type) {

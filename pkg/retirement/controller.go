@@ -40,6 +40,7 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/access"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fetch"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fresh"
+	"github.com/ebbtide-k8s/ebbtide/internal/kube/inflight"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/requeue"
 	"github.com/ebbtide-k8s/ebbtide/internal/plan"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
@@ -76,8 +77,8 @@ type Dependencies struct {
 	Groups GroupChecker
 	// Steering is true if the placement webhook runs.
 	Steering bool
-	// OnOrder, if it is set, is called when a run begins or gets new orders.
-	OnOrder func()
+	// Backlog, if it is set, pauses when a run begins or gets new orders.
+	Backlog *inflight.Limiter
 	// Self is the controller's own pod.
 	Self client.ObjectKey
 }

@@ -52,8 +52,18 @@ func (c *Controller) orders(ctx context.Context, name string, pools []string) st
 // MakeWay has work that can wait do so for a moment, since an order has been given.
 func (c *Controller) MakeWay() {
 	c.orderedAt.Store(new(c.deps.StockClock.Now()))
-	if c.deps.OnOrder != nil {
-		c.deps.OnOrder()
+	if c.deps.Backlog != nil {
+		c.deps.Backlog.MakeWay()
+	}
+}
+
+// awaitOrders holds a launch up while the backlog pauses, but not if another run is waiting for that launch to end.
+func (c *Controller) awaitOrders(ctx context.Context) {
+	awaited := func() bool { return c.admission.room.waiting.Load() > 0 }
+	if c.deps.Backlog != nil && !awaited() {
+		ctx, stop := whileUnchanged(ctx, false, awaited)
+		defer stop()
+		_ = c.deps.Backlog.AwaitPause(ctx)
 	}
 }
 

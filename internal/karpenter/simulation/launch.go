@@ -34,17 +34,17 @@ func (c takingTurns) Create(ctx context.Context, obj client.Object, opts ...clie
 }
 
 // Launch creates the NodeClaims, labelled as the run's replacements, and returns the names of those it could create.
-// The end of the context calls off those that have not been sent.
-func (s *Simulator) Launch(ctx context.Context, run, reason string, claims []*scheduling.NodeClaim) ([]string, error) {
+// The end of the context calls off those that have not been sent. In a large launch, each first waits for await.
+func (s *Simulator) Launch(ctx context.Context, run, reason string, claims []*scheduling.NodeClaim, await func(context.Context)) ([]string, error) {
 	slots := semaphore.NewWeighted(parallelLaunches)
 	inTurn := func(send func() error) error {
 		if err := slots.Acquire(ctx, 1); err != nil {
 			return err
 		}
 		defer slots.Release(1)
-		if len(claims) > parallelLaunches && s.AwaitPause != nil {
-			if err := s.AwaitPause(ctx); err != nil {
-				return err
+		if len(claims) > parallelLaunches {
+			if await(ctx); ctx.Err() != nil {
+				return ctx.Err()
 			}
 		}
 		return send()

@@ -3,6 +3,7 @@ package simulation
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -37,19 +38,19 @@ func TestALaunchThatIsCalledOffFinishesOnlyWhatItHasSent(t *testing.T) {
 	nodes := state.NewCluster(clock.RealClock{}, kube, c.provider)
 	launched, err := New(kube, c.provider, nodes, func(kube client.Client, provider cloudprovider.CloudProvider) *provisioning.Provisioner {
 		return provisioning.NewProvisioner(kube, Silent{}, provider, nodes, clock.RealClock{}, nil, nil)
-	}).Launch(ctx, "run", "retirement", launches)
+	}).Launch(ctx, "run", "retirement", launches, func(context.Context) {})
 	c.Expect(err).To(MatchError(context.Canceled))
 	c.Expect(len(launched)).To(And(BeNumerically(">", 0), BeNumerically("<=", parallelLaunches)))
 }
 
 func TestOnlyALargeLaunchWaitsForAPause(t *testing.T) {
-	for nodes, launched := range map[int]int{parallelLaunches: parallelLaunches, parallelLaunches + 1: 0} {
+	for nodes, waits := range map[int]int{parallelLaunches: 0, parallelLaunches + 1: parallelLaunches + 1} {
 		c := newCluster(t)
 		c.pool("web", offering(corev1.LabelInstanceTypeStable, "c4"))
 		names := lo.Times(nodes, func(i int) string { return fmt.Sprint("old-", i) })
 		c.busy("web", names...)
-		c.AwaitPause = func(context.Context) error { return context.Canceled }
-		got, _ := c.Launch(c.ctx, "run", "retirement", c.remove(names...).Launches)
-		c.Expect(got).To(HaveLen(launched))
+		var waited atomic.Int32
+		c.Expect(c.Launch(c.ctx, "run", "retirement", c.remove(names...).Launches, func(context.Context) { waited.Add(1) })).To(HaveLen(nodes))
+		c.Expect(waited.Load()).To(BeEquivalentTo(waits))
 	}
 }

@@ -24,7 +24,7 @@ func TestAPoolGoesOverByTheRemovedShare(t *testing.T) {
 	c.Expect(plan.OverLimit).To(Equal([]string{"web"}))
 	c.Expect(plan.Launches).To(HaveLen(1))
 	c.Expect(typesOf(plan.Launches[0])).To(ConsistOf("c4"))
-	c.Expect(c.Launch(c.ctx, "run", "retirement", plan.Launches)).To(HaveLen(1))
+	c.Expect(c.Launch(c.ctx, "run", "retirement", plan.Launches, nil)).To(HaveLen(1))
 }
 
 func TestAPoolThatNeedNotGoOverDoesNot(t *testing.T) {

@@ -28,8 +28,6 @@ var ErrTooLarge = fmt.Errorf("simulating the pods' moves took more than %s", tim
 type Simulator struct {
 	// Recreate, if set, edits copies of pods that are about to move into what admission will make of their replacements.
 	Recreate func(context.Context, []*corev1.Pod) error
-	// AwaitPause, if set, returns once the next NodeClaim of a large launch may be sent.
-	AwaitPause func(context.Context) error
 
 	client      client.Client
 	provider    cloudprovider.CloudProvider

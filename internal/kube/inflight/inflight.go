@@ -19,9 +19,8 @@ import (
 const (
 	// maxHold is how long a request counts against the bound. One that hangs, as on a dead webhook, then makes way.
 	maxHold = 2 * time.Second
-	// pause is how long a backlog waits for an order. Once orders have kept it waiting for maxPause, it does so for no
-	// more than pauseShare of the time.
-	pause, maxPause, pauseShare = 3 * time.Second, 12 * time.Second, 0.2
+	// pause is how long a backlog waits for an order. Pauses draw on an allowance, which grows back by pauseShare of the time.
+	pause, allowance, pauseShare = 3 * time.Second, 12 * time.Second, 0.2
 )
 
 // Limiter bounds requests while it is on. Evictions have a bound of their own, so that slow ones delay no launch.
@@ -39,7 +38,7 @@ type Limiter struct {
 func NewLimiter(requests int64) *Limiter {
 	return &Limiter{
 		evictions: semaphore.NewWeighted(requests), others: semaphore.NewWeighted(requests),
-		pauses: rate.NewLimiter(rate.Every(time.Millisecond)*pauseShare, int(maxPause.Milliseconds())),
+		pauses: rate.NewLimiter(rate.Every(time.Millisecond)*pauseShare, int(allowance.Milliseconds())),
 	}
 }
 
@@ -51,8 +50,10 @@ func (l *Limiter) Set(on bool) { l.on.Store(on) }
 func (l *Limiter) MakeWay() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if now := time.Now(); l.on.Load() && l.pauses.AllowN(now, int((pause-max(l.pausedUntil.Sub(now), 0)).Milliseconds())) {
-		l.pausedUntil = now.Add(pause)
+	now := time.Now()
+	left := max(l.pausedUntil.Sub(now), 0)
+	if more := min(int((pause - left).Milliseconds()), int(l.pauses.TokensAt(now))); l.on.Load() && l.pauses.AllowN(now, more) {
+		l.pausedUntil = now.Add(left + time.Duration(more)*time.Millisecond)
 	}
 }
 

@@ -99,17 +99,16 @@ func TestAnOrderHoldsNothingUpIfNoRunWasMovingNodes(t *testing.T) {
 
 func TestOrdersWithNoEndLeaveMostOfTheTimeFree(t *testing.T) {
 	withServer(t, 0, func(s *server) {
-		const step, steps = 100 * time.Millisecond, 6000
+		const length = 10 * time.Minute
 		var paused time.Duration
-		for range steps {
+		for end := time.Now().Add(length); time.Now().Before(end); time.Sleep(time.Second) {
+			ordered := time.Now()
 			s.MakeWay()
-			ended, end := context.WithCancel(context.Background())
-			if end(); s.AwaitPause(ended) != nil {
-				paused += step
-			}
-			time.Sleep(step)
+			s.Expect(s.AwaitPause(context.Background())).To(Succeed())
+			s.Expect(time.Since(ordered)).To(BeNumerically(">", 0), "each order gets what is left")
+			paused += time.Since(ordered)
 		}
-		s.Expect(paused).To(BeNumerically("~", maxPause+pauseShare*steps*step, pause))
+		s.Expect(paused).To(BeNumerically("~", allowance+length/5, pause))
 	})
 }
 
