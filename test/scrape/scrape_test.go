@@ -106,9 +106,9 @@ func (s *side) churn() {
 
 // scrape is what must agree between the two.
 type scrape struct {
-	// families gives each metric with its type and the names of its labels.
+	// families gives each metric with its type, its help and the names of its labels.
 	families []string
-	// gauges holds the series of nodes and of conditions, and ages those of them that count seconds.
+	// gauges holds the series of nodes, pods and conditions, and ages those of them that count seconds.
 	gauges, ages map[string]float64
 }
 
@@ -126,8 +126,8 @@ func (s *side) scrape(g Gomega) scrape {
 		if !strings.HasPrefix(name, "karpenter_") && !strings.HasPrefix(name, "operator_") {
 			continue
 		}
-		found.families = append(found.families, fmt.Sprint(name, family.GetType(), lo.Map(family.Metric[0].Label, func(l *dto.LabelPair, _ int) string { return l.GetName() })))
-		ofState := lo.SomeBy([]string{"karpenter_nodes_", "karpenter_cluster_utilization", "operator_", "karpenter_voluntary_disruption_", "karpenter_nodepools_allowed"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+		found.families = append(found.families, fmt.Sprint(name, family.GetType(), family.GetHelp(), lo.Map(family.Metric[0].Label, func(l *dto.LabelPair, _ int) string { return l.GetName() })))
+		ofState := lo.SomeBy([]string{"karpenter_nodes_", "karpenter_pods_state", "karpenter_cluster_utilization", "operator_", "karpenter_voluntary_disruption_", "karpenter_nodepools_allowed"}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 		for _, m := range lo.Ternary(ofState && family.GetType() == dto.MetricType_GAUGE, family.Metric, nil) {
 			labels := lo.Map(m.Label, func(l *dto.LabelPair, _ int) string {
 				return l.GetName() + "=" + lo.ValueOr(s.claims, l.GetValue(), l.GetValue())
@@ -169,6 +169,7 @@ func TestEbbtidePublishesWhatStockDoes(t *testing.T) {
 	ours.fill()
 	agree(func(g Gomega, found scrape) {
 		g.Expect(found.gauges).To(HaveKeyWithValue(And(HavePrefix("karpenter_nodes_total_pod_requests"), ContainSubstring("node_name=b"), ContainSubstring("=cpu")), 0.25))
+		g.Expect(found.gauges).To(HaveKey(And(HavePrefix("karpenter_pods_state"), ContainSubstring("node=a"), ContainSubstring("ready=true"))))
 	})
 
 	stock.churn()
@@ -176,6 +177,7 @@ func TestEbbtidePublishesWhatStockDoes(t *testing.T) {
 	before := agree(func(g Gomega, found scrape) {
 		g.Expect(found.ages).To(HaveKey(And(HavePrefix("operator_nodeclaim_termination_current_time_seconds"), ContainSubstring("name=c"))))
 		g.Expect(found.gauges).NotTo(HaveKey(ContainSubstring("name=b")))
+		g.Expect(found.gauges).To(HaveKey(And(HavePrefix("karpenter_pods_state"), ContainSubstring("node=a"), ContainSubstring("zone=test-zone-b"))))
 	})
 	ours.Eventually(func(g Gomega) {
 		// The first is a status controller's, and the second that of a disruption method which Ebbtide skips here.

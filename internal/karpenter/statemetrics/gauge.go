@@ -1,11 +1,14 @@
 package statemetrics
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	opmetrics "github.com/awslabs/operatorpkg/metrics"
 	"github.com/awslabs/operatorpkg/status"
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
@@ -23,10 +26,10 @@ const (
 	age
 )
 
-// indexedGauge is a gauge with a few series for each of many objects. It finds an object's series without looking at
-// those of the others.
+// indexedGauge takes the place of a gauge that has a few series for each of many objects. It finds an object's series
+// without looking at those of the others.
 type indexedGauge struct {
-	vec   *prometheus.GaugeVec
+	stock *prometheus.GaugeVec
 	kind  valueKind
 	clock clock.PassiveClock
 
@@ -35,14 +38,23 @@ type indexedGauge struct {
 }
 
 type series struct {
-	gauge prometheus.Gauge
+	labels labelSet
 	// setAt is when its value was last true.
 	value float64
 	setAt time.Time
 }
 
-func newIndexedGauge(vec *prometheus.GaugeVec, kind valueKind) *indexedGauge {
-	return &indexedGauge{vec: vec, kind: kind, clock: clock.RealClock{}, byObject: map[types.NamespacedName][]series{}}
+// index puts an indexedGauge in the place of one of Karpenter's, unless there is one already.
+func index(gauge *opmetrics.GaugeMetric, kind valueKind) {
+	if stock, ok := (*gauge).(*opmetrics.PrometheusGauge); ok {
+		indexed := newIndexedGauge(stock.GaugeVec, kind)
+		serve(indexed, stock.GaugeVec)
+		*gauge = indexed
+	}
+}
+
+func newIndexedGauge(stock *prometheus.GaugeVec, kind valueKind) *indexedGauge {
+	return &indexedGauge{stock: stock, kind: kind, clock: clock.RealClock{}, byObject: map[types.NamespacedName][]series{}}
 }
 
 func objectOf(labels map[string]string) types.NamespacedName {
@@ -52,9 +64,13 @@ func objectOf(labels map[string]string) types.NamespacedName {
 func (g *indexedGauge) Set(value float64, labels map[string]string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	object, set := objectOf(labels), series{g.vec.With(labels), value, g.clock.Now()}
-	set.gauge.Set(value)
-	g.byObject[object] = append(slices.DeleteFunc(g.byObject[object], func(s series) bool { return s.gauge == set.gauge }), set)
+	object := objectOf(labels)
+	all := g.byObject[object]
+	if i := slices.IndexFunc(all, func(s series) bool { return s.labels.includes(labels) }); i >= 0 {
+		all[i].value, all[i].setAt = value, g.clock.Now()
+	} else {
+		g.byObject[object] = append(all, series{newLabelSet(labels), value, g.clock.Now()})
+	}
 }
 
 func (g *indexedGauge) Delete(labels map[string]string) { g.DeletePartialMatch(labels) }
@@ -64,44 +80,30 @@ func (g *indexedGauge) DeletePartialMatch(labels map[string]string) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	object := objectOf(labels)
-	g.byObject[object] = slices.DeleteFunc(g.byObject[object], func(s series) bool {
-		all := labelsOf(s.gauge)
-		return maps.Equal(lo.PickByKeys(all, lo.Keys(labels)), labels) && g.vec.Delete(all)
-	})
+	g.byObject[object] = slices.DeleteFunc(g.byObject[object], func(s series) bool { return s.labels.includes(labels) })
 	if len(g.byObject[object]) == 0 {
 		delete(g.byObject, object)
 	}
-}
-
-func labelsOf(gauge prometheus.Gauge) map[string]string {
-	var written dto.Metric
-	lo.Must0(gauge.Write(&written)) // Only a type of value that a gauge cannot have makes it fail.
-	return lo.SliceToMap(written.Label, func(pair *dto.LabelPair) (string, string) { return pair.GetName(), pair.GetValue() })
 }
 
 func (g *indexedGauge) Reset() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	clear(g.byObject)
-	g.vec.Reset()
 }
 
-func (g *indexedGauge) Describe(descs chan<- *prometheus.Desc) { g.vec.Describe(descs) }
-
-func (g *indexedGauge) Collect(metrics chan<- prometheus.Metric) {
-	if g.kind == age {
-		g.catchUp()
-	}
-	g.vec.Collect(metrics)
-}
-
-func (g *indexedGauge) catchUp() {
+// Gather implements prometheus.Gatherer. Series come in the order of their objects.
+func (g *indexedGauge) Gather() ([]*dto.MetricFamily, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	var samples []*dto.Metric
 	now := g.clock.Now()
-	for _, all := range g.byObject {
-		for _, s := range all {
-			s.gauge.Set(s.value + now.Sub(s.setAt).Seconds())
+	for _, object := range slices.SortedFunc(maps.Keys(g.byObject), func(a, b types.NamespacedName) int {
+		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+	}) {
+		for _, s := range g.byObject[object] {
+			samples = append(samples, sample(s.labels, s.value+lo.Ternary(g.kind == age, now.Sub(s.setAt).Seconds(), 0)))
 		}
 	}
+	return asFamily(g.stock, samples)
 }

@@ -13,15 +13,21 @@ import (
 )
 
 func newVec() *prometheus.GaugeVec {
-	return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "conditions"}, []string{"namespace", "name", "type", "status"})
+	return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: "conditions", Help: "Conditions of objects."}, []string{"namespace", "name", "type", "status"})
 }
 
-func valuesOf(c prometheus.Collector) map[string]float64 {
-	registry, values := prometheus.NewRegistry(), map[string]float64{}
+func registryOf(c prometheus.Collector) *prometheus.Registry {
+	registry := prometheus.NewRegistry()
 	registry.MustRegister(c)
-	for _, family := range lo.Must(registry.Gather()) {
+	return registry
+}
+
+// valuesOf also checks the series as a registry would.
+func valuesOf(gatherer prometheus.Gatherer) map[string]float64 {
+	values := map[string]float64{}
+	for _, family := range lo.Must(prometheus.Gatherers{gatherer}.Gather()) {
 		for _, m := range family.Metric {
-			values[fmt.Sprint(m.Label)] = m.Gauge.GetValue()
+			values[fmt.Sprint(family.GetName(), family.GetHelp(), family.GetType(), m.Label)] = m.Gauge.GetValue()
 		}
 	}
 	return values
@@ -46,8 +52,8 @@ func TestAnIndexedGaugeKeepsTheSeriesThatAPlainOneDoes(t *testing.T) {
 			},
 			"": func(t *rapid.T) {
 				g := NewWithT(t)
-				g.Expect(valuesOf(indexed)).To(Equal(valuesOf(plain)))
-				g.Expect(lo.Flatten(lo.Values(indexed.byObject))).To(HaveLen(len(valuesOf(plain))))
+				g.Expect(valuesOf(indexed)).To(Equal(valuesOf(registryOf(plain))))
+				g.Expect(lo.Flatten(lo.Values(indexed.byObject))).To(HaveLen(len(valuesOf(registryOf(plain)))))
 				g.Expect(indexed.byObject).NotTo(ContainElement(BeEmpty()))
 			},
 		})
@@ -62,4 +68,10 @@ func TestOnlyAnAgeGrowsBetweenScrapes(t *testing.T) {
 		clock.Step(time.Minute)
 		NewWithT(t).Expect(valuesOf(gauge)).To(ConsistOf(want))
 	}
+}
+
+func TestALabelThatKarpentersGaugeLacksFailsTheScrape(t *testing.T) {
+	gauge := newIndexedGauge(newVec(), constant)
+	gauge.Set(1, map[string]string{"namespace": "", "name": "a", "type": "Ready", "reason": "Up"})
+	NewWithT(t).Expect(extended{prometheus.NewRegistry(), gauge}.Gather()).Error().To(MatchError(ContainSubstring("status")))
 }

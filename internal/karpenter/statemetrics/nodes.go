@@ -2,13 +2,15 @@ package statemetrics
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	opmetrics "github.com/awslabs/operatorpkg/metrics"
 	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -20,52 +22,49 @@ import (
 	"sigs.k8s.io/karpenter/pkg/utils/resources"
 )
 
-// nodes fills Karpenter's gauges of nodes for a scrape, and empties them again.
+// nodes works out Karpenter's gauges of nodes for a scrape.
 type nodes struct {
 	name    string
 	cluster *state.Cluster
-	// mu lets one scrape at a time use the gauges.
-	mu sync.Mutex
 }
 
 func (c *nodes) Name() string { return c.name }
 
-func (c *nodes) Register(context.Context, manager.Manager) error { return replace(c, nodeGauges()...) }
-
-func nodeGauges() []*prometheus.GaugeVec {
-	return lo.Map([]opmetrics.GaugeMetric{
+func (c *nodes) Register(context.Context, manager.Manager) error {
+	serve(c, lo.Map([]opmetrics.GaugeMetric{
 		metricsnode.Allocatable, metricsnode.SystemOverhead, metricsnode.TotalPodRequests, metricsnode.TotalPodLimits,
 		metricsnode.TotalDaemonRequests, metricsnode.TotalDaemonLimits, metricsnode.Lifetime, metricsnode.ClusterUtilization,
-	}, func(gauge opmetrics.GaugeMetric, _ int) *prometheus.GaugeVec {
-		return gauge.(*opmetrics.PrometheusGauge).GaugeVec
-	})
+	}, func(gauge opmetrics.GaugeMetric, _ int) *prometheus.GaugeVec { return vecOf(gauge) })...)
+	return nil
 }
 
-func (c *nodes) Describe(descs chan<- *prometheus.Desc) {
-	for _, vec := range nodeGauges() {
-		vec.Describe(descs)
-	}
+func vecOf(gauge opmetrics.GaugeMetric) *prometheus.GaugeVec {
+	return gauge.(*opmetrics.PrometheusGauge).GaugeVec
 }
 
-func (c *nodes) Collect(out chan<- prometheus.Metric) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+// Gather implements prometheus.Gatherer. Series come in the order of their nodes' names.
+func (c *nodes) Gather() ([]*dto.MetricFamily, error) {
+	found, readings := samples{}, c.read()
 	allocatable, requested := corev1.ResourceList{}, corev1.ResourceList{}
-	for _, n := range c.read() {
-		n.publish()
+	for _, name := range slices.Sorted(maps.Keys(readings)) {
+		n := readings[name]
+		found.addNode(n)
 		resources.MergeInto(allocatable, n.schedulable)
 		resources.MergeInto(requested, n.amounts[metricsnode.TotalPodRequests])
 	}
-	for name, total := range allocatable {
-		if !total.IsZero() {
-			share := countOf(name, requested[name]) / countOf(name, total)
-			metricsnode.ClusterUtilization.Set(100*share, map[string]string{metrics.ResourceTypeLabel: snakeCase(string(name))})
+	maps.DeleteFunc(allocatable, func(_ corev1.ResourceName, total resource.Quantity) bool { return total.IsZero() })
+	found.addByResource(metricsnode.ClusterUtilization, nil, allocatable, func(name corev1.ResourceName) float64 {
+		return 100 * (countOf(name, requested[name]) / countOf(name, allocatable[name]))
+	})
+	var families []*dto.MetricFamily
+	for gauge, series := range found {
+		family, err := asFamily(vecOf(gauge), series)
+		if err != nil {
+			return nil, err
 		}
+		families = append(families, family...)
 	}
-	for _, vec := range nodeGauges() {
-		vec.Collect(out)
-		vec.Reset()
-	}
+	return families, nil
 }
 
 // reading is what the gauges say of one node.
@@ -78,14 +77,14 @@ type reading struct {
 }
 
 // read does as little as it can under the cluster's lock, which every scheduling decision waits for.
-func (c *nodes) read() []reading {
+func (c *nodes) read() map[string]reading {
 	labelNames := map[string]string{}
 	for key := range karpv1.WellKnownLabels {
 		if _, name, prefixed := strings.Cut(key, "/"); prefixed {
 			labelNames[key] = snakeCase(name)
 		}
 	}
-	var readings []reading
+	readings := map[string]reading{}
 	for n := range c.cluster.Nodes() {
 		if n.Node == nil {
 			continue
@@ -98,22 +97,33 @@ func (c *nodes) read() []reading {
 			}
 		}
 		has := n.Node.Status
-		readings = append(readings, reading{labels, n.Node.CreationTimestamp.Time, map[opmetrics.GaugeMetric]corev1.ResourceList{
+		readings[n.Node.Name] = reading{labels, n.Node.CreationTimestamp.Time, map[opmetrics.GaugeMetric]corev1.ResourceList{
 			metricsnode.Allocatable: has.Allocatable.DeepCopy(), metricsnode.SystemOverhead: resources.Subtract(has.Capacity, has.Allocatable),
 			metricsnode.TotalPodRequests: n.PodRequests(), metricsnode.TotalPodLimits: n.PodLimits(),
 			metricsnode.TotalDaemonRequests: n.DaemonSetRequests(), metricsnode.TotalDaemonLimits: n.DaemonSetLimits(),
-		}, n.Allocatable().DeepCopy()})
+		}, n.Allocatable().DeepCopy()}
 	}
 	return readings
 }
 
-func (r reading) publish() {
-	metricsnode.Lifetime.Set(time.Since(r.created).Seconds(), r.labels)
+// samples holds the series of each gauge.
+type samples map[opmetrics.GaugeMetric][]*dto.Metric
+
+func (s samples) addNode(r reading) {
+	labels := newLabelSet(r.labels)
+	s[metricsnode.Lifetime] = append(s[metricsnode.Lifetime], sample(labels, time.Since(r.created).Seconds()))
 	for gauge, amounts := range r.amounts {
-		for name, amount := range amounts {
-			r.labels[metrics.ResourceTypeLabel] = snakeCase(string(name))
-			gauge.Set(countOf(name, amount)/lo.Ternary(name == corev1.ResourceCPU, millicoresPerCore, 1.0), r.labels)
-		}
+		s.addByResource(gauge, labels, amounts, func(name corev1.ResourceName) float64 {
+			return countOf(name, amounts[name]) / lo.Ternary(name == corev1.ResourceCPU, millicoresPerCore, 1.0)
+		})
+	}
+}
+
+// addByResource adds a series for each resource in the list. Of two that would get the same label, the first counts.
+func (s samples) addByResource(gauge opmetrics.GaugeMetric, labels labelSet, list corev1.ResourceList, value func(corev1.ResourceName) float64) {
+	label := func(name corev1.ResourceName) string { return snakeCase(string(name)) }
+	for _, name := range lo.UniqBy(slices.Sorted(maps.Keys(list)), label) {
+		s[gauge] = append(s[gauge], sample(labels.with(metrics.ResourceTypeLabel, label(name)), value(name)))
 	}
 }
 

@@ -1,6 +1,6 @@
-// Package statemetrics owns the bookkeeping behind Karpenter's metrics of nodes and status conditions. Karpenter
-// visits every object every few seconds to keep them current. Here an object costs something when it changes, and what
-// only time changes is worked out for a scrape. Names, labels, values and events stay Karpenter's.
+// Package statemetrics owns the bookkeeping behind Karpenter's metrics of nodes, pods and status conditions.
+// Karpenter visits every object again and again to keep them current. Here an object costs something when it changes,
+// and what only time changes is worked out for a scrape. Names, labels, values and events stay Karpenter's.
 package statemetrics
 
 import (
@@ -12,7 +12,6 @@ import (
 	"github.com/awslabs/operatorpkg/controller"
 	opmetrics "github.com/awslabs/operatorpkg/metrics"
 	"github.com/awslabs/operatorpkg/status"
-	"github.com/prometheus/client_golang/prometheus"
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	controllerruntime "sigs.k8s.io/controller-runtime"
@@ -21,11 +20,11 @@ import (
 	runtimecontroller "sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	crmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	metricsnode "sigs.k8s.io/karpenter/pkg/controllers/metrics/node"
+	metricspod "sigs.k8s.io/karpenter/pkg/controllers/metrics/pod"
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
 
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
@@ -40,6 +39,8 @@ func StandIn(stock controller.Controller, cluster *state.Cluster) controller.Con
 	switch c := stock.(type) {
 	case *metricsnode.Controller:
 		return &nodes{name: c.Name(), cluster: cluster}
+	case *metricspod.Controller:
+		return &pods{stock: c}
 	case *status.Controller[*karpv1.NodeClaim]:
 		return &onChange{"operatorpkg.nodeclaim.status", &karpv1.NodeClaim{}, c, gaugesOf(c)}
 	case *status.GenericObjectController[*corev1.Node]:
@@ -73,15 +74,9 @@ func (c *onChange) Register(_ context.Context, m manager.Manager) error {
 	// All the status controllers share the deprecated gauges.
 	deprecated := statusGauges{&status.ConditionCount, &status.ConditionCurrentStatusSeconds, &status.TerminationCurrentTimeSeconds}
 	for _, gauges := range []statusGauges{c.gauges, deprecated} {
-		for gauge, kind := range map[*opmetrics.GaugeMetric]valueKind{gauges.count: constant, gauges.conditionAge: age, gauges.terminationAge: age} {
-			if stock, ok := (*gauge).(*opmetrics.PrometheusGauge); ok {
-				indexed := newIndexedGauge(stock.GaugeVec, kind)
-				if err := replace(indexed, stock.GaugeVec); err != nil {
-					return err
-				}
-				*gauge = indexed
-			}
-		}
+		index(gauges.count, constant)
+		index(gauges.conditionAge, age)
+		index(gauges.terminationAge, age)
 	}
 	return controllerruntime.NewControllerManagedBy(m).
 		Named(c.name).
@@ -90,15 +85,19 @@ func (c *onChange) Register(_ context.Context, m manager.Manager) error {
 		Complete(c)
 }
 
-// concernsStatus reports whether an update changes anything that a status controller reads. Ebbtide's own labels are not
-// among its series' labels.
-func concernsStatus(e event.UpdateEvent) bool {
+// relabelled reports whether an update changes a label that a series may have. Ebbtide's own are not among those.
+func relabelled(e event.UpdateEvent) bool {
 	labels := func(obj client.Object) map[string]string {
 		return lo.OmitByKeys(obj.GetLabels(), []string{v1alpha1.RetirementLabel, v1alpha1.ReplacementLabel})
 	}
+	return !maps.Equal(labels(e.ObjectOld), labels(e.ObjectNew))
+}
+
+// concernsStatus reports whether an update changes anything that a status controller reads.
+func concernsStatus(e event.UpdateEvent) bool {
 	before, after := e.ObjectOld, e.ObjectNew
 	if before.GetUID() != after.GetUID() || !before.GetDeletionTimestamp().Equal(after.GetDeletionTimestamp()) ||
-		!slices.Equal(before.GetFinalizers(), after.GetFinalizers()) || !maps.Equal(labels(before), labels(after)) {
+		!slices.Equal(before.GetFinalizers(), after.GetFinalizers()) || relabelled(e) {
 		return true
 	}
 	if node, ok := after.(*corev1.Node); ok {
@@ -113,12 +112,4 @@ func concernsStatus(e event.UpdateEvent) bool {
 func (c *onChange) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	_, err := c.stock.Reconcile(ctx, req)
 	return reconcile.Result{}, err
-}
-
-// replace registers a collector in the place of those whose series it serves.
-func replace(ours prometheus.Collector, theirs ...*prometheus.GaugeVec) error {
-	for _, vec := range theirs {
-		crmetrics.Registry.Unregister(vec)
-	}
-	return crmetrics.Registry.Register(ours)
 }
