@@ -11,6 +11,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
@@ -79,9 +80,13 @@ func (s *side) fill() {
 		s.claims[claim.Status.NodeName] = name
 
 		pod := &corev1.Pod{ObjectMeta: named(name), Spec: fixture.Deployment(name, 1, fmt.Sprint(i+1, "50m")).Spec.Template.Spec}
-		pod.Namespace, pod.Spec.NodeName = metav1.NamespaceDefault, claim.Status.NodeName
+		pod.Namespace, pod.Spec.SchedulerName = metav1.NamespaceDefault, "none"
 		pod.Spec.Containers[0].Resources.Limits = corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("1Gi")}
 		s.Expect(s.kube.Create(ctx, pod)).To(Succeed())
+		// Only a binding gives it the condition PodScheduled, without which Ebbtide would poll it too.
+		s.Expect(s.kube.SubResource("binding").Create(ctx, pod, &corev1.Binding{
+			ObjectMeta: named(name), Target: corev1.ObjectReference{Kind: "Node", Name: claim.Status.NodeName},
+		})).To(Succeed())
 	}
 }
 
@@ -120,6 +125,9 @@ func (s *side) scrape(g Gomega) scrape {
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(response.Body)
 	g.Expect(err).NotTo(HaveOccurred())
+
+	// A registry refuses duplicate series, which the parser does not.
+	g.Expect(prometheus.Gatherers{prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) { return lo.Values(families), nil })}.Gather()).Error().NotTo(HaveOccurred())
 
 	found := scrape{gauges: map[string]float64{}, ages: map[string]float64{}}
 	for name, family := range families {

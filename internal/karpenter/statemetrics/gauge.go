@@ -39,18 +39,20 @@ type indexedGauge struct {
 
 type series struct {
 	labels labelSet
+	value  float64
 	// setAt is when its value was last true.
-	value float64
 	setAt time.Time
 }
 
 // index puts an indexedGauge in the place of one of Karpenter's, unless there is one already.
-func index(gauge *opmetrics.GaugeMetric, kind valueKind) {
-	if stock, ok := (*gauge).(*opmetrics.PrometheusGauge); ok {
-		indexed := newIndexedGauge(stock.GaugeVec, kind)
-		serve(indexed, stock.GaugeVec)
-		*gauge = indexed
+func index(gauge *opmetrics.GaugeMetric, kind valueKind) error {
+	stock, ok := (*gauge).(*opmetrics.PrometheusGauge)
+	if !ok {
+		return nil
 	}
+	indexed := newIndexedGauge(stock.GaugeVec, kind)
+	*gauge = indexed
+	return serve(indexed, stock.GaugeVec)
 }
 
 func newIndexedGauge(stock *prometheus.GaugeVec, kind valueKind) *indexedGauge {
@@ -92,8 +94,11 @@ func (g *indexedGauge) Reset() {
 	clear(g.byObject)
 }
 
-// Gather implements prometheus.Gatherer. Series come in the order of their objects.
-func (g *indexedGauge) Gather() ([]*dto.MetricFamily, error) {
+// Gather implements prometheus.Gatherer.
+func (g *indexedGauge) Gather() ([]*dto.MetricFamily, error) { return asFamily(g.stock, g.read()) }
+
+// read returns the series in the order of their objects.
+func (g *indexedGauge) read() []*dto.Metric {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	var samples []*dto.Metric
@@ -105,5 +110,5 @@ func (g *indexedGauge) Gather() ([]*dto.MetricFamily, error) {
 			samples = append(samples, sample(s.labels, s.value+lo.Ternary(g.kind == age, now.Sub(s.setAt).Seconds(), 0)))
 		}
 	}
-	return asFamily(g.stock, samples)
+	return samples
 }

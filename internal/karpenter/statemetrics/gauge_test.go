@@ -75,3 +75,7 @@ func TestALabelThatKarpentersGaugeLacksFailsTheScrape(t *testing.T) {
 	gauge.Set(1, map[string]string{"namespace": "", "name": "a", "type": "Ready", "reason": "Up"})
 	NewWithT(t).Expect(extended{prometheus.NewRegistry(), gauge}.Gather()).Error().To(MatchError(ContainSubstring("status")))
 }
+
+func TestAGaugeThatIsRegisteredElsewhereIsNotServedTwice(t *testing.T) {
+	NewWithT(t).Expect(serve(prometheus.NewRegistry(), newVec())).To(MatchError(ContainSubstring("not in controller-runtime's registry")))
+}

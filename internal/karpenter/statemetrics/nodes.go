@@ -31,11 +31,10 @@ type nodes struct {
 func (c *nodes) Name() string { return c.name }
 
 func (c *nodes) Register(context.Context, manager.Manager) error {
-	serve(c, lo.Map([]opmetrics.GaugeMetric{
+	return serve(c, lo.Map([]opmetrics.GaugeMetric{
 		metricsnode.Allocatable, metricsnode.SystemOverhead, metricsnode.TotalPodRequests, metricsnode.TotalPodLimits,
 		metricsnode.TotalDaemonRequests, metricsnode.TotalDaemonLimits, metricsnode.Lifetime, metricsnode.ClusterUtilization,
 	}, func(gauge opmetrics.GaugeMetric, _ int) *prometheus.GaugeVec { return vecOf(gauge) })...)
-	return nil
 }
 
 func vecOf(gauge opmetrics.GaugeMetric) *prometheus.GaugeVec {

@@ -29,7 +29,9 @@ func (c *pods) Name() string { return c.stock.Name() }
 
 func (c *pods) Register(_ context.Context, m manager.Manager) error {
 	c.cache = m.GetClient()
-	index(&metricspod.PodState, constant)
+	if err := index(&metricspod.PodState, constant); err != nil {
+		return err
+	}
 	return controllerruntime.NewControllerManagedBy(m).
 		Named(c.Name()).
 		For(&corev1.Pod{}).
@@ -53,7 +55,8 @@ func (c *pods) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.
 	return result, err
 }
 
-// started reports whether none of the pod's gauges can still be counting the seconds of its start.
+// started reports whether none of the pod's gauges can still be counting seconds: until a decision, a node
+// or readiness. Each stops at a different condition.
 func started(pod *corev1.Pod) bool {
 	is := func(condition corev1.PodConditionType) bool {
 		return lo.SomeBy(pod.Status.Conditions, func(c corev1.PodCondition) bool { return c.Type == condition && c.Status == corev1.ConditionTrue })

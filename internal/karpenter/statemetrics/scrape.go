@@ -18,11 +18,14 @@ import (
 //
 // Ours is not a collector, since a registry checks, hashes and sorts every series for every scrape, and a node has
 // about fifty.
-func serve(ours prometheus.Gatherer, theirs ...*prometheus.GaugeVec) {
+func serve(ours prometheus.Gatherer, theirs ...*prometheus.GaugeVec) error {
 	for _, vec := range theirs {
-		crmetrics.Registry.Unregister(vec)
+		if !crmetrics.Registry.Unregister(vec) {
+			return errors.New("replacing a gauge of Karpenter's, it is not in controller-runtime's registry")
+		}
 	}
 	crmetrics.Registry = extended{crmetrics.Registry, ours}
+	return nil
 }
 
 // extended is a registry with more families, which it does not check.
@@ -39,13 +42,13 @@ func (r extended) Gather() ([]*dto.MetricFamily, error) {
 	return families, errors.Join(err, moreErr)
 }
 
-// asFamily publishes series under the name and help of one of Karpenter's gauges, which nothing else may set. It fails
-// unless the first has that gauge's label names.
+// asFamily publishes series under the name and help of a gauge that serve has replaced. It fails unless the first has
+// that gauge's label names.
 func asFamily(vec *prometheus.GaugeVec, series []*dto.Metric) ([]*dto.MetricFamily, error) {
 	if len(series) == 0 {
 		return nil, nil
 	}
-	// A gauge tells its name only to a registry, and only if it has a series.
+	// A gauge tells its name only to a registry, and only if it has a series. This blank one stays, and no scrape sees it.
 	registry := prometheus.NewRegistry()
 	_, err := vec.GetMetricWith(lo.SliceToMap(series[0].Label, func(pair *dto.LabelPair) (string, string) { return pair.GetName(), "" }))
 	if err := errors.Join(err, registry.Register(vec)); err != nil {

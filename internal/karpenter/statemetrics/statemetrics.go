@@ -5,6 +5,7 @@ package statemetrics
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -74,9 +75,9 @@ func (c *onChange) Register(_ context.Context, m manager.Manager) error {
 	// All the status controllers share the deprecated gauges.
 	deprecated := statusGauges{&status.ConditionCount, &status.ConditionCurrentStatusSeconds, &status.TerminationCurrentTimeSeconds}
 	for _, gauges := range []statusGauges{c.gauges, deprecated} {
-		index(gauges.count, constant)
-		index(gauges.conditionAge, age)
-		index(gauges.terminationAge, age)
+		if err := errors.Join(index(gauges.count, constant), index(gauges.conditionAge, age), index(gauges.terminationAge, age)); err != nil {
+			return err
+		}
 	}
 	return controllerruntime.NewControllerManagedBy(m).
 		Named(c.name).
