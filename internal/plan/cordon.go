@@ -3,6 +3,7 @@ package plan
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
@@ -114,9 +115,13 @@ func setCordon(node *corev1.Node, cordoned bool) {
 
 // cordonsSettled reports whether no more pods can be on their way to these nodes.
 func (p *planner) cordonsSettled(nodes []*node) bool {
-	p.settling = p.APINow.Sub(p.memory.cordonedAt) < cordonSettle ||
-		lo.SomeBy(nodes, func(n *node) bool { return n.node != nil && !n.node.Spec.Unschedulable })
+	p.settling = p.settleLeft() > 0 || lo.SomeBy(nodes, func(n *node) bool { return n.node != nil && !n.node.Spec.Unschedulable })
 	return !p.settling
+}
+
+// settleLeft is how long the run's latest cordon has yet to settle.
+func (v *view) settleLeft() time.Duration {
+	return max(v.memory.cordonedAt.Add(cordonSettle).Sub(v.APINow), 0)
 }
 
 // starvingPods returns one of each controller's pods that have been unschedulable for too long.

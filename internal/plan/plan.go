@@ -231,7 +231,7 @@ func (p *planner) schedule() {
 	r := &p.result
 	switch phase := p.status.Phase; {
 	case p.settling:
-		r.RequeueAfter, r.Urgent = cordonSettle, true
+		r.RequeueAfter, r.Urgent = cmp.Or(p.settleLeft(), cordonSettle), true
 	case r.Urgent:
 		r.RequeueAfter = urgentPoll
 	case p.Run == nil || !p.run.Active():

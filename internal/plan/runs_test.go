@@ -44,6 +44,18 @@ func TestAPoolsRunIsNotReplacedForWhatTheAPIServerAddsToItsSpec(t *testing.T) {
 	s.Expect(s.Runs).To(HaveLen(1))
 }
 
+func TestALookWhileACordonSettlesDoesNotPutTheDrainOff(t *testing.T) {
+	s := newScene(t, 1)
+	run := s.order("override", "disabled")
+	for range 2 {
+		s.reconcile(run)
+	}
+	s.Expect(s.Nodes.Named(s.nodes[0]).Spec.Unschedulable).To(BeTrue())
+	s.Now = s.Now.Add(400 * time.Millisecond)
+	snapshot := s.Snapshot(run, s.memories[run])
+	s.Expect(plan.Decide(&snapshot, s.world).RequeueAfter).To(Equal(100 * time.Millisecond))
+}
+
 func TestARefusedActionBlocksItsNodeAndTheTimersGoOn(t *testing.T) {
 	for _, verb := range []plan.Verb{plan.Cordon, plan.Detach, plan.Evict, plan.Delete} {
 		t.Run(string(verb), func(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 
@@ -90,6 +91,8 @@ type executor interface {
 	write(d *decision, yield func() bool) error
 	// finish does the rest.
 	finish(*decision)
+	// standBack is how long the run should leave the turns to another's new order.
+	standBack() time.Duration
 }
 
 // admit carries out a decision, or the one that takes its place, and returns that. ctx ends if the run's orders change.
@@ -99,6 +102,9 @@ func (a admission) admit(ctx context.Context, e executor, d decision) (_ decisio
 			e.finish(&d)
 		}
 		return d, err
+	}
+	if e.standBack() > 0 {
+		return d, errOutdated
 	}
 	hasRoom := d.takesRoom()
 	if hasRoom {
@@ -134,6 +140,6 @@ func (a admission) write(ctx context.Context, e executor, d decision, hasRoom bo
 	if d.takesRoom() && !hasRoom {
 		return d, errOutdated
 	}
-	err = e.write(&d, func() bool { return a.writes.waiting.Load() > 0 || ctx.Err() != nil })
+	err = e.write(&d, func() bool { return a.writes.waiting.Load() > 0 || ctx.Err() != nil || e.standBack() > 0 })
 	return d, err
 }

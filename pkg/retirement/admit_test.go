@@ -9,6 +9,7 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
 	"k8s.io/utils/clock"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/inflight"
@@ -22,6 +23,9 @@ type scripted struct {
 	left *atomic.Int32
 	// starting is its delay, and the others are how long each step takes. It makes ten writes.
 	starting, simulating, writing, launching time.Duration
+
+	// It should stand back from this time on, counted from its start, unless that is zero.
+	orderAt time.Duration
 
 	simulations, writes int
 	found               bool
@@ -68,6 +72,10 @@ func (s *scripted) finish(d *decision) {
 	if time.Sleep(s.launching); s.simulating > 0 {
 		s.left.Add(int32(-len(d.Actions)))
 	}
+}
+
+func (s *scripted) standBack() time.Duration {
+	return lo.Ternary(s.orderAt > 0 && time.Since(s.began) >= s.orderAt, orderTime, 0)
 }
 
 func stockOf(n int32) *atomic.Int32 {
@@ -121,6 +129,19 @@ func TestARunThatNeedsNoSimulationWaitsForNoLargeRun(t *testing.T) {
 			g.Expect(large.left.Load()).To(BeZero())
 		})
 	}
+}
+
+func TestARunThatShouldStandBackCutsItsTurnShort(t *testing.T) {
+	large := &scripted{left: stockOf(1), writing: 10 * time.Second, orderAt: 1500 * time.Millisecond}
+	sideBySide(t, large)
+	NewWithT(t).Expect(large.writes).To(Equal(2))
+}
+
+func TestARunThatShouldStandBackGivesItsDecisionUp(t *testing.T) {
+	large := &scripted{admission: newAdmission(), left: stockOf(1), orderAt: time.Nanosecond}
+	d, _ := large.decide()
+	_, err := large.admit(t.Context(), large, d)
+	NewWithT(t).Expect(err).To(MatchError(errOutdated))
 }
 
 func TestNewOrdersEndTheWaitForAnotherRunsRoom(t *testing.T) {

@@ -77,7 +77,7 @@ type Dependencies struct {
 	Groups GroupChecker
 	// Steering is true if the placement webhook runs.
 	Steering bool
-	// Backlog, if it is set, pauses when a run begins or gets new orders.
+	// Backlog, if it is set, pauses when a run begins or gets new orders. Large runs then wait too.
 	Backlog *inflight.Limiter
 	// Self is the controller's own pod.
 	Self client.ObjectKey
@@ -114,7 +114,11 @@ type tracked struct {
 	marked sets.Set[string]
 	// restUntil is when, on Karpenter's clock, the next reconcile may start, unless the run's orders have changed.
 	restUntil time.Time
+	// orders have been in force since orderedAt.
 	orders    string
+	orderedAt time.Time
+	// admittedAt is when a decision was last carried out.
+	admittedAt time.Time
 	// restarts counts the reconciles in a row that lacked an answer at their admission.
 	restarts int
 }
@@ -176,12 +180,13 @@ func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	readOrders := func() string { return c.orders(ctx, req.Name, poolsOf(run)) }
 	t, orders := c.track(req.Name, run), readOrders()
 	if t.orders != orders {
-		t.orders, t.restUntil = orders, time.Time{}
+		t.orders, t.orderedAt, t.restUntil = orders, c.deps.StockClock.Now(), time.Time{}
 		if run != nil && run.Active() {
 			c.MakeWay()
 		}
 	}
-	if rest := t.restUntil.Sub(c.deps.StockClock.Now()); rest > 0 {
+	r := &reconciliation{Controller: c, ctx: ctx, name: req.Name, tracked: t, makesWay: makesWay(run)}
+	if rest := max(t.restUntil.Sub(c.deps.StockClock.Now()), r.standBack()); rest > 0 {
 		return reconcile.Result{RequeueAfter: rest}, nil
 	}
 	c.busy.Add(1)
@@ -191,7 +196,7 @@ func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	// New orders get the API server at once, since they must wait for the writes that this reconcile cannot leave undone.
 	defer context.AfterFunc(ordered, c.MakeWay)()
 
-	r := &reconciliation{Controller: c, ctx: ctx, ordered: ordered, name: req.Name, tracked: t, oracle: c.newOracle(ordered)}
+	r.ordered, r.oracle = ordered, c.newOracle(ordered)
 	d, err := r.decide()
 	if err == nil {
 		d, err = c.admission.admit(ordered, r, d)

@@ -24,8 +24,8 @@ const (
 	dryRunTime = 15 * time.Second
 	// maxDryRunWait is how long a dry run waits for a moment in which no other run is being reconciled.
 	maxDryRunWait = 5 * time.Second
-	// orderTime is how long an order counts as new, and maxOrderWait how long a dry run waits while one follows another.
-	orderTime, maxOrderWait = 3 * time.Second, 20 * time.Second
+	// maxOrderWait is how long a dry run waits while one order follows another.
+	maxOrderWait = 20 * time.Second
 )
 
 // awaitsDryRun reports whether a run, which may be nil, is a dry run that has yet to be played through.

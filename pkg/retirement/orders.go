@@ -12,12 +12,20 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fetch"
+	"github.com/ebbtide-k8s/ebbtide/internal/plan"
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/pause"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
-// ordersInterval is how often a reconcile that takes long looks for new orders.
-const ordersInterval = 200 * time.Millisecond
+const (
+	// ordersInterval is how often a reconcile that takes long looks for new orders.
+	ordersInterval = 200 * time.Millisecond
+	// orderTime is how long an order counts as new.
+	orderTime = 3 * time.Second
+	// largeRun is the most nodes that a run may have and still take turns with a new order. A disable needs three turns,
+	// and a large run's turn between them can take a second on a busy API server.
+	largeRun = 100
+)
 
 // orders changes whenever a person cancels, continues or deletes the run, or one of the named pools is paused or changes
 // state. With no pool, every pause counts. A read that fails counts as a change.
@@ -55,6 +63,21 @@ func (c *Controller) MakeWay() {
 	if c.deps.Backlog != nil {
 		c.deps.Backlog.MakeWay()
 	}
+}
+
+// makesWay reports whether a run, which may be nil, waits for others' new orders. One that gives its nodes back does not.
+func makesWay(run *v1alpha1.NodeRetirement) bool {
+	return run != nil && len(run.Status.Victims) > largeRun && !run.Spec.Cancel && run.DeletionTimestamp.IsZero() && !run.Halted()
+}
+
+// standBack lasts while the backlog pauses for another run's order. The run still gets a turn in every plan.IdlePoll,
+// so its timers hold and a long simulation is not lost.
+func (r *reconciliation) standBack() time.Duration {
+	now := r.deps.StockClock.Now()
+	if !r.makesWay || r.deps.Backlog == nil || now.Sub(r.tracked.orderedAt) < orderTime {
+		return 0
+	}
+	return max(min(r.deps.Backlog.PauseLeft(), r.tracked.admittedAt.Add(plan.IdlePoll).Sub(now)), 0)
 }
 
 // awaitOrders holds a launch up while the backlog pauses, but not if another run is waiting for that launch to end.

@@ -21,6 +21,8 @@ type reconciliation struct {
 	name         string
 	tracked      *tracked
 	oracle       *oracle
+	// makesWay is true if the run waits for others' new orders.
+	makesWay bool
 	// looking is how long the latest look at the cluster took, with its plan and without its simulations.
 	looking  time.Duration
 	outcomes []plan.Outcome
@@ -101,7 +103,7 @@ func (r *reconciliation) finish(d *decision) {
 		d.LaunchCalledOff(r.tracked.memory)
 	}
 	d.Record(r.outcomes, r.deps.Clock.Now(), r.deps.StockClock.Now())
-	r.tracked.memory, r.tracked.restarts = d.Memory, 0
+	r.tracked.memory, r.tracked.restarts, r.tracked.admittedAt = d.Memory, 0, r.deps.StockClock.Now()
 	r.markForDeletion(r.tracked, d.KeepRoom)
 }
 

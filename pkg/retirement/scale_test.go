@@ -22,7 +22,6 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	toolscache "k8s.io/client-go/tools/cache"
-	"k8s.io/client-go/tools/record"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,9 +29,9 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider/fake"
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
-	"sigs.k8s.io/karpenter/pkg/events"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/controllers/livesettings"
+	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/simulation"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fetch"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fresh"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
@@ -57,7 +56,7 @@ func (c cachedOnly) List(ctx context.Context, list client.ObjectList, opts ...cl
 	return c.cache.List(ctx, list, opts...)
 }
 
-func newCachedOnly(b *testing.B) cachedOnly {
+func newCachedOnly(tb testing.TB) cachedOnly {
 	served := nothingServed{&toolscache.ListWatch{
 		ListWithContextFunc:  func(context.Context, metav1.ListOptions) (runtime.Object, error) { return &metav1.List{}, nil },
 		WatchFuncWithContext: func(context.Context, metav1.ListOptions) (watch.Interface, error) { return watch.NewFake(), nil },
@@ -68,8 +67,8 @@ func newCachedOnly(b *testing.B) cachedOnly {
 			return toolscache.NewSharedIndexInformer(served, kind, 0, indexers)
 		},
 	}))
-	go func() { _ = informers.Start(b.Context()) }()
-	informers.WaitForCacheSync(b.Context())
+	go func() { _ = informers.Start(tb.Context()) }()
+	informers.WaitForCacheSync(tb.Context())
 	return cachedOnly{cache: informers}
 }
 
@@ -78,30 +77,37 @@ func newCachedOnly(b *testing.B) cachedOnly {
 func BenchmarkReconcile(b *testing.B) {
 	for _, size := range []int{500, 5000} {
 		b.Run(strconv.Itoa(size), func(b *testing.B) {
-			g, ctx, kube, provider := NewWithT(b), b.Context(), newCachedOnly(b), fake.NewCloudProvider()
-			put := func(obj client.Object) {
-				obj.SetUID(types.UID(fmt.Sprintf("%T %s", obj, obj.GetName())))
-				lo.Must0(lo.Must(fetch.Store(ctx, kube.cache, obj)).Update(obj))
-			}
-			class := object.GVK(provider.GetSupportedNodeClasses()[0])
-			run := fillForRun(put, size, &karpv1.NodeClassReference{Group: class.Group, Kind: class.Kind})
-			c := NewController(Dependencies{
-				Client: fresh.NewClient(kube), Clock: clock.RealClock{}, StockClock: clock.RealClock{}, Provider: provider,
-				Cluster: state.NewCluster(clock.RealClock{}, kube, provider), Disrupting: func(...string) bool { return false },
-				Recorder: events.NewRecorder(&record.FakeRecorder{}), Settings: livesettings.NewStore(kube, clock.RealClock{}, "kwok"),
-			})
-			lo.Must0(c.openStores(ctx, kube.cache))
-			first, err := (&reconciliation{Controller: c, ctx: ctx, ordered: ctx, name: run.Name, tracked: c.track(run.Name, run)}).decide()
-			g.Expect(err).NotTo(HaveOccurred())
-			g.Expect(first.snapshot.Pods).To(HaveLen(30 * size))
-			g.Expect(first.Status.Counts.Leaving).To(BeEquivalentTo(size / 10))
-			run.Status = *first.Status
+			g, ctx := NewWithT(b), b.Context()
+			c, run := drainingRun(b, size)
 			for b.Loop() {
 				c.forget(run.Name) // It would rest otherwise.
 				g.Expect(c.Reconcile(ctx, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(run)})).To(HaveField("RequeueAfter", time.Second))
 			}
 		})
 	}
+}
+
+// drainingRun returns an executor, and a run whose reconciles have nothing to write.
+func drainingRun(tb testing.TB, size int) (*Controller, *v1alpha1.NodeRetirement) {
+	g, ctx, kube, provider := NewWithT(tb), tb.Context(), newCachedOnly(tb), fake.NewCloudProvider()
+	put := func(obj client.Object) {
+		obj.SetUID(types.UID(fmt.Sprintf("%T %s", obj, obj.GetName())))
+		lo.Must0(lo.Must(fetch.Store(ctx, kube.cache, obj)).Update(obj))
+	}
+	class := object.GVK(provider.GetSupportedNodeClasses()[0])
+	run := fillForRun(put, size, &karpv1.NodeClassReference{Group: class.Group, Kind: class.Kind})
+	c := NewController(Dependencies{
+		Client: fresh.NewClient(kube), Clock: clock.RealClock{}, StockClock: clock.RealClock{}, Provider: provider,
+		Cluster: state.NewCluster(clock.RealClock{}, kube, provider), Disrupting: func(...string) bool { return false },
+		Recorder: simulation.Silent{}, Settings: livesettings.NewStore(kube, clock.RealClock{}, "kwok"),
+	})
+	lo.Must0(c.openStores(ctx, kube.cache))
+	first, err := (&reconciliation{Controller: c, ctx: ctx, ordered: ctx, name: run.Name, tracked: c.track(run.Name, run), oracle: c.newOracle(ctx)}).decide()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(first.snapshot.Pods).To(HaveLen(30 * size))
+	g.Expect(first.Status.Counts.Leaving).To(BeEquivalentTo(size / 10))
+	run.Status = *first.Status
+	return c, run
 }
 
 func fillForRun(put func(client.Object), size int, class *karpv1.NodeClassReference) *v1alpha1.NodeRetirement {

@@ -57,21 +57,23 @@ func (l *Limiter) MakeWay() {
 	}
 }
 
+// PauseLeft is zero if there is no pause.
+func (l *Limiter) PauseLeft() time.Duration {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return max(time.Until(l.pausedUntil), 0)
+}
+
 // AwaitPause returns once there is no pause.
 func (l *Limiter) AwaitPause(ctx context.Context) error {
-	for {
-		l.mu.Lock()
-		left := time.Until(l.pausedUntil)
-		l.mu.Unlock()
-		if left <= 0 {
-			return nil
-		}
+	for left := l.PauseLeft(); left > 0; left = l.PauseLeft() {
 		select {
 		case <-time.After(left):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
 	}
+	return nil
 }
 
 // Wrap returns a transport that keeps to the bound.

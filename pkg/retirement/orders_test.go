@@ -1,0 +1,57 @@
+package retirement
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/kube/inflight"
+	"github.com/ebbtide-k8s/ebbtide/internal/plan"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
+)
+
+func TestALargeRunStandsBackForAnotherRunsOrder(t *testing.T) {
+	// A reconcile that has planned asks for the next in a second.
+	const planned = time.Second
+	for name, row := range map[string]struct {
+		size int
+		// The other order comes this long after the run's own, and this long after its last turn.
+		afterOwn, afterTurn time.Duration
+		want                time.Duration
+	}{
+		"until that is no longer new":  {largeRun + 10, orderTime, 0, orderTime},
+		"but not past its next turn":   {largeRun + 10, orderTime, 2 * time.Second, 2 * time.Second},
+		"but not if that turn is due":  {largeRun + 10, plan.IdlePoll, plan.IdlePoll, planned},
+		"but not while its own is new": {largeRun + 10, time.Second, 0, planned},
+		"and a smaller one never does": {largeRun, orderTime, 0, planned},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				c, run := drainingRun(t, row.size)
+				c.deps.Backlog = inflight.NewLimiter(1)
+				c.deps.Backlog.Set(true)
+				turn := func() time.Duration {
+					return lo.Must(c.Reconcile(t.Context(), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(run)})).RequeueAfter
+				}
+				turn()
+				time.Sleep(row.afterOwn - row.afterTurn)
+				turn()
+				time.Sleep(row.afterTurn)
+				c.MakeWay()
+				NewWithT(t).Expect(turn()).To(Equal(row.want))
+			})
+		})
+	}
+}
+
+func TestARunThatIsCancelledMakesWayForNoOrder(t *testing.T) {
+	g, run := NewWithT(t), &v1alpha1.NodeRetirement{Status: v1alpha1.NodeRetirementStatus{Victims: make([]string, largeRun+1)}}
+	g.Expect(makesWay(run)).To(BeTrue())
+	run.Spec.Cancel = true
+	g.Expect(makesWay(run)).To(BeFalse())
+}
