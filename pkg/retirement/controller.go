@@ -119,6 +119,8 @@ type tracked struct {
 	orderedAt time.Time
 	// admittedAt is when a decision was last carried out.
 	admittedAt time.Time
+	// givingBack is true if the latest decision halted the run or put a node back in service.
+	givingBack bool
 	// restarts counts the reconciles in a row that lacked an answer at their admission.
 	restarts int
 }

@@ -70,11 +70,18 @@ func makesWay(run *v1alpha1.NodeRetirement) bool {
 	return run != nil && len(run.Status.Victims) > largeRun && !run.Spec.Cancel && run.DeletionTimestamp.IsZero() && !run.Halted()
 }
 
+// givesBack reports whether it halts the run or puts a node back in service, which a Pending pod may be waiting for.
+func (d decision) givesBack() bool {
+	return (d.Status != nil && (&v1alpha1.NodeRetirement{Status: *d.Status}).Halted()) || lo.SomeBy(d.Actions, func(a plan.Action) bool {
+		return a.Operation().Verb == plan.Uncordon || a.Operation().Verb == plan.Unmark
+	})
+}
+
 // standBack lasts while the backlog pauses for another run's order. The run still gets a turn in every plan.IdlePoll,
 // so its timers hold and a long simulation is not lost.
 func (r *reconciliation) standBack() time.Duration {
 	now := r.deps.StockClock.Now()
-	if !r.makesWay || r.deps.Backlog == nil || now.Sub(r.tracked.orderedAt) < orderTime {
+	if !r.makesWay || r.tracked.givingBack || r.deps.Backlog == nil || now.Sub(r.tracked.orderedAt) < orderTime {
 		return 0
 	}
 	return max(min(r.deps.Backlog.PauseLeft(), r.tracked.admittedAt.Add(plan.IdlePoll).Sub(now)), 0)

@@ -7,6 +7,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -54,4 +55,41 @@ func TestARunThatIsCancelledMakesWayForNoOrder(t *testing.T) {
 	g.Expect(makesWay(run)).To(BeTrue())
 	run.Spec.Cancel = true
 	g.Expect(makesWay(run)).To(BeFalse())
+}
+
+func TestALargeRunDoesNotStandBackWhileItLiftsCordons(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g, ctx := NewWithT(t), t.Context()
+		c, run := drainingRun(t, largeRun+10)
+		c.deps.Backlog = inflight.NewLimiter(1)
+		c.deps.Backlog.Set(true)
+		c.MakeWay()
+		r := &reconciliation{Controller: c, ctx: ctx, ordered: ctx, name: run.Name, tracked: c.track(run.Name, run), oracle: c.newOracle(ctx), makesWay: true}
+		r.tracked.admittedAt = time.Now()
+		lo.Must(r.decide())
+		g.Expect(r.standBack()).To(Equal(orderTime))
+
+		// A cancel that has only reached the plan, and so is no new order yet.
+		run.Spec.Cancel = true
+		lo.Must(r.decide())
+		g.Expect(r.standBack()).To(BeZero())
+	})
+}
+
+func TestADecisionGivesBackIfItHaltsOrUndoes(t *testing.T) {
+	doing := func(verb plan.Verb) plan.Result {
+		return plan.Result{Actions: []plan.Action{plan.Patch{Op: plan.Op{Verb: verb}}}}
+	}
+	for name, row := range map[string]struct {
+		plan.Result
+		want bool
+	}{
+		"a halt":      {plan.Result{Status: &v1alpha1.NodeRetirementStatus{Health: &v1alpha1.RunHealth{HaltedAt: new(metav1.Now())}}}, true},
+		"a sound run": {plan.Result{Status: &v1alpha1.NodeRetirementStatus{Health: &v1alpha1.RunHealth{}}}, false},
+		"an uncordon": {doing(plan.Uncordon), true},
+		"an unmark":   {doing(plan.Unmark), true},
+		"a cordon":    {doing(plan.Cordon), false},
+	} {
+		NewWithT(t).Expect(decision{Result: row.Result}.givesBack()).To(Equal(row.want), name)
+	}
 }

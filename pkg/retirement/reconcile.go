@@ -66,6 +66,7 @@ func (r *reconciliation) decideBy(planner func(*plan.Snapshot) plan.Result) (d d
 	d.Result = planner(&d.snapshot)
 	r.looking = r.deps.StockClock.Since(began) - (r.oracle.took - answering)
 	d.movesRoom = !d.KeepRoom.Equal(r.tracked.marked)
+	r.tracked.givingBack = d.givesBack()
 	return d, context.Cause(r.ordered)
 }
 
