@@ -37,6 +37,7 @@ func TestOnlyAPodThatHasYetToStartIsPolled(t *testing.T) {
 		result, err := standIn.Reconcile(t.Context(), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(pod)})
 		g := NewWithT(t)
 		g.Expect(err).NotTo(HaveOccurred())
-		g.Expect(result.RequeueAfter > 0).To(Equal(c.polled), name)
+		polled := result.RequeueAfter > 0
+		g.Expect(polled).To(Equal(c.polled), name)
 	}
 }
