@@ -119,8 +119,8 @@ type tracked struct {
 	orderedAt time.Time
 	// admittedAt is when a decision was last carried out.
 	admittedAt time.Time
-	// givingBack is true if the latest decision halted the run or put a node back in service.
-	givingBack bool
+	// makesWay is true if the run, as of its latest decision, waits for others' new orders.
+	makesWay bool
 	// restarts counts the reconciles in a row that lacked an answer at their admission.
 	restarts int
 }
@@ -187,7 +187,7 @@ func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reco
 			c.MakeWay()
 		}
 	}
-	r := &reconciliation{Controller: c, ctx: ctx, name: req.Name, tracked: t, makesWay: makesWay(run)}
+	r := &reconciliation{Controller: c, ctx: ctx, name: req.Name, tracked: t}
 	if rest := max(t.restUntil.Sub(c.deps.StockClock.Now()), r.standBack()); rest > 0 {
 		return reconcile.Result{RequeueAfter: rest}, nil
 	}

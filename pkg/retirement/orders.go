@@ -81,7 +81,7 @@ func (d decision) givesBack() bool {
 // so its timers hold and a long simulation is not lost.
 func (r *reconciliation) standBack() time.Duration {
 	now := r.deps.StockClock.Now()
-	if !r.makesWay || r.tracked.givingBack || r.deps.Backlog == nil || now.Sub(r.tracked.orderedAt) < orderTime {
+	if !r.tracked.makesWay || r.deps.Backlog == nil || now.Sub(r.tracked.orderedAt) < orderTime {
 		return 0
 	}
 	return max(min(r.deps.Backlog.PauseLeft(), r.tracked.admittedAt.Add(plan.IdlePoll).Sub(now)), 0)

@@ -21,8 +21,6 @@ type reconciliation struct {
 	name         string
 	tracked      *tracked
 	oracle       *oracle
-	// makesWay is true if the run waits for others' new orders.
-	makesWay bool
 	// looking is how long the latest look at the cluster took, with its plan and without its simulations.
 	looking  time.Duration
 	outcomes []plan.Outcome
@@ -66,7 +64,7 @@ func (r *reconciliation) decideBy(planner func(*plan.Snapshot) plan.Result) (d d
 	d.Result = planner(&d.snapshot)
 	r.looking = r.deps.StockClock.Since(began) - (r.oracle.took - answering)
 	d.movesRoom = !d.KeepRoom.Equal(r.tracked.marked)
-	r.tracked.givingBack = d.givesBack()
+	r.tracked.makesWay = makesWay(run) && !d.givesBack()
 	return d, context.Cause(r.ordered)
 }
 
