@@ -141,7 +141,7 @@ func (p *planner) noteWorkloads(nodes []*node) {
 			if indexOfWorkload(batch.Workloads, w.UID) >= 0 {
 				continue
 			}
-			available := int32(lo.CountBy(p.podsOfOwner(w.UID), p.available))
+			available := p.availableOf(w.UID)
 			w.Ready = available
 			if i := indexOfWorkload(health.Workloads, w.UID); i >= 0 {
 				earlier := health.Workloads[i]
@@ -154,7 +154,7 @@ func (p *planner) noteWorkloads(nodes []*node) {
 	}
 	for i, w := range batch.Workloads {
 		if lost := forcedOut[w.UID]; lost > 0 {
-			down := max(w.Ready-int32(lo.CountBy(p.podsOfOwner(w.UID), p.available)), 0)
+			down := max(w.Ready-p.availableOf(w.UID), 0)
 			batch.Workloads[i].Waived = min(max(w.Waived, min(w.Waived, down)+lost), w.Ready)
 		}
 	}
@@ -196,7 +196,7 @@ func (p *planner) accept(problems []problem) {
 	health.Excused = lo.Slice(lo.Union(accepted, health.Excused), 0, maxExcused)
 	p.eachBaseline(func(w *v1alpha1.Workload) {
 		if slices.Contains(accepted, w.UID) {
-			w.Waived = max(w.Waived, w.Ready-int32(lo.CountBy(p.podsOfOwner(w.UID), p.available)))
+			w.Waived = max(w.Waived, w.Ready-p.availableOf(w.UID))
 		}
 	})
 	if batch := p.status.Batch; batch != nil {

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/pools"
-	"github.com/ebbtide-k8s/ebbtide/internal/rules/workload"
 	"github.com/ebbtide-k8s/ebbtide/internal/text"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 	"github.com/ebbtide-k8s/ebbtide/pkg/settings"
@@ -31,14 +30,7 @@ func (v *view) optOut(pods []*corev1.Pod) string {
 		return ""
 	}
 	for _, pod := range pods {
-		if !v.mayOptOut(pod) {
-			continue
-		}
-		owner := v.Owners.Of(pod)
-		if workload.SpecOf(owner).Kind == "" {
-			owner = nil
-		}
-		if why := workload.OptOut(owner, pod); why != "" {
+		if why := v.optOuts[pod]; why != "" {
 			return why
 		}
 	}

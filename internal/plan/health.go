@@ -163,8 +163,7 @@ func (v *view) unchecked(pod *corev1.Pod) bool {
 
 // shortfall names what keeps a workload from having this many available pods, or as many as it now wants if that is fewer.
 func (v *view) shortfall(kind problemKind, w v1alpha1.Workload, before int32) []problem {
-	pods := v.podsOfOwner(w.UID)
-	available := int32(lo.CountBy(pods, v.available))
+	pods, available := v.podsOfOwner(w.UID), v.availableOf(w.UID)
 	if available >= before || workload.Unchecked(v.Owners[w.UID]) || slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return workload.Unchecked(pod) }) {
 		return nil
 	}

@@ -8,34 +8,25 @@ import (
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	nodeutils "sigs.k8s.io/karpenter/pkg/utils/node"
-	podutils "sigs.k8s.io/karpenter/pkg/utils/pod"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/pools"
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/protection"
-	"github.com/ebbtide-k8s/ebbtide/internal/rules/workload"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
 // index looks things up in a snapshot.
 type index struct {
 	*Snapshot
+	podIndex
 	runs     map[string]*v1alpha1.NodeRetirement
 	claims   map[string]*karpv1.NodeClaim
 	byPool   map[string][]*karpv1.NodeClaim
 	claimIDs map[string]*karpv1.NodeClaim
 	nodeIDs  map[string]*corev1.Node
 	byName   map[string]*corev1.Node
-	// podsOn holds the pods by node name, those that have no node under the empty one.
-	podsOn  map[string][]*corev1.Pod
-	volumes protection.Volumes
-	// byOwner holds the active pods by top owner. It is nil until it is needed.
-	byOwner map[types.UID][]*corev1.Pod
-	// optingOut holds the workloads whose top owner sets rebalanceable, to any value. It is nil until it is needed.
-	optingOut sets.Set[types.UID]
+	volumes  protection.Volumes
 	// anyDraining is nil until it is needed.
 	anyDraining *bool
 }
@@ -49,12 +40,12 @@ func newIndex(s *Snapshot) *index {
 		claimIDs: lo.KeyBy(s.Claims, func(claim *karpv1.NodeClaim) string { return claim.Status.ProviderID }),
 		nodeIDs:  lo.KeyBy(s.Nodes, func(node *corev1.Node) string { return node.Spec.ProviderID }),
 		byName:   lo.KeyBy(s.Nodes, (*corev1.Node).GetName),
-		podsOn:   lo.GroupBy(s.Pods, func(pod *corev1.Pod) string { return pod.Spec.NodeName }),
 		volumes:  protection.NewVolumes(s.Volumes, s.VolumeClaims),
 	}
 	delete(x.claimIDs, "")
 	delete(x.nodeIDs, "")
 	delete(x.runs, s.Name)
+	x.indexPods()
 	return x
 }
 
@@ -71,38 +62,6 @@ func (x *index) staying(names []string) []*karpv1.NodeClaim {
 	return lo.FilterMap(names, func(name string, _ int) (*karpv1.NodeClaim, bool) {
 		return x.claims[name], x.claims[name] != nil && x.claims[name].DeletionTimestamp.IsZero()
 	})
-}
-
-// podsOfNode lists the pods on a Node, which may be nil.
-func (x *index) podsOfNode(node *corev1.Node) []*corev1.Pod {
-	if node == nil {
-		return nil
-	}
-	return x.podsOn[node.Name]
-}
-
-// podsOfOwner lists a top owner's active pods. Those of a node that has gone are not, whatever they last reported.
-func (x *index) podsOfOwner(uid types.UID) []*corev1.Pod {
-	if x.byOwner == nil {
-		x.byOwner = map[types.UID][]*corev1.Pod{}
-		for _, pod := range x.Pods {
-			if podutils.IsActive(pod) && (pod.Spec.NodeName == "" || x.byName[pod.Spec.NodeName] != nil) {
-				top := x.Owners.Top(pod).UID
-				x.byOwner[top] = append(x.byOwner[top], pod)
-			}
-		}
-	}
-	return x.byOwner[uid]
-}
-
-// mayOptOut is a quick first check, which nearly every pod fails.
-func (x *index) mayOptOut(pod *corev1.Pod) bool {
-	if x.optingOut == nil {
-		x.optingOut = sets.KeySet(lo.PickBy(x.Owners, func(uid types.UID, _ metav1.Object) bool {
-			return len(workload.Values(x.Owners[x.Owners.Lift(v1alpha1.Workload{UID: uid}).UID], v1alpha1.RebalanceableKey)) > 0
-		}))
-	}
-	return len(workload.Values(pod, v1alpha1.RebalanceableKey)) > 0 || (len(x.optingOut) > 0 && x.optingOut.Has(lo.FromPtr(workload.ParentOf(pod)).UID))
 }
 
 func (x *index) available(pod *corev1.Pod) bool {

@@ -170,7 +170,7 @@ func (p *planner) rereadDeployment(deployment *appsv1.Deployment) {
 // returnPods gives the pods that the run has detached back to their ReplicaSets, apart from those that keep picks. It
 // reports whether any has to stay detached because its Deployment needs it.
 func (p *planner) returnPods(keep func(*corev1.Pod) bool) (needed bool) {
-	detached := sortedByName(where(p.Pods, func(pod *corev1.Pod) bool {
+	detached := sortedByName(where(p.detached, func(pod *corev1.Pod) bool {
 		return pod.Labels[v1alpha1.DetachedLabel] == p.Name && pod.DeletionTimestamp.IsZero() && !keep(pod)
 	}))
 	for _, pods := range lo.PartitionBy(detached, func(pod *corev1.Pod) types.UID { return p.Owners.Top(pod).UID }) {

@@ -81,8 +81,8 @@ func newIndex(pdbs []*policyv1.PodDisruptionBudget) index {
 	return idx
 }
 
-func (idx index) covering(pod *corev1.Pod) []*budget {
-	var found []*budget
+// appendCovering appends the budgets that select the pod.
+func (idx index) appendCovering(found []*budget, pod *corev1.Pod) []*budget {
 	for _, filed := range idx[pod.Namespace] {
 		for _, b := range filed.budgets[pod.Labels[filed.label]] {
 			if b.selector.Matches(labels.Set(pod.Labels)) {

@@ -99,7 +99,7 @@ func (l *PDBLimits) Budgeted(pods []*corev1.Pod) bool {
 
 // Covering returns the budgets that select the pod.
 func (l *PDBLimits) Covering(pod *corev1.Pod) []*policyv1.PodDisruptionBudget {
-	return lo.Map(l.budgets.covering(pod), func(b *budget, _ int) *policyv1.PodDisruptionBudget { return b.PodDisruptionBudget })
+	return lo.Map(l.budgets.appendCovering(nil, pod), func(b *budget, _ int) *policyv1.PodDisruptionBudget { return b.PodDisruptionBudget })
 }
 
 // Check returns, in a stable order, all that would stop the drain of a node with these pods. The node may be nil.
@@ -147,13 +147,16 @@ func sorted(blockers []v1alpha1.Blocker) []v1alpha1.Blocker {
 
 // demands sorts pods by budget. A pod under several budgets is a blocker instead: the Eviction API refuses it.
 func (l *PDBLimits) demands(pods []*corev1.Pod, reschedulable Reschedulable) (map[*budget]demand, []v1alpha1.Blocker) {
-	demands := map[*budget]demand{}
+	if len(l.budgets) == 0 {
+		return nil, nil
+	}
+	demands := make(map[*budget]demand, len(pods))
 	var overlaps []v1alpha1.Blocker
+	var budgets []*budget
 	for _, pod := range pods {
-		if !l.evictedUnderBudget(pod) {
+		if budgets = l.budgets.appendCovering(budgets[:0], pod); len(budgets) == 0 || !l.evictedUnderBudget(pod) {
 			continue
 		}
-		budgets := l.budgets.covering(pod)
 		if len(budgets) > 1 {
 			overlaps = append(overlaps, overlap(pod, budgets))
 		}
@@ -165,7 +168,7 @@ func (l *PDBLimits) demands(pods []*corev1.Pod, reschedulable Reschedulable) (ma
 			d.example = pod
 		}
 		// Nothing recreates a pod with no controller. A DaemonSet's pod is not missed once its node is gone.
-		if metav1.GetControllerOfNoCopy(pod) != nil && (podutils.IsOwnedByDaemonSet(pod) || reschedulable(pod)) {
+		if metav1.GetControllerOfNoCopy(pod) != nil && (reschedulable(pod) || podutils.IsOwnedByDaemonSet(pod)) {
 			d.moving = true
 		} else {
 			d.lasting++

@@ -10,6 +10,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	podutils "sigs.k8s.io/karpenter/pkg/utils/pod"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/text"
@@ -19,6 +21,13 @@ import (
 
 // migrationPrefix is the prefix of another product's keys of the same names, which people bring with them.
 const migrationPrefix = "workload.cloudpilot.ai"
+
+// migrationKeys holds each key under that prefix.
+var migrationKeys = lo.SliceToMap(
+	[]string{v1alpha1.RebalanceableKey, v1alpha1.HealthCheckKey, v1alpha1.SpotFriendlyKey, v1alpha1.MinNonSpotKey, v1alpha1.DiversityKey},
+	func(key string) (string, string) {
+		return key, migrationPrefix + strings.TrimPrefix(key, v1alpha1.Group)
+	})
 
 // Name writes kind/namespace/name for the pod's owner, which may be nil, or else for its controller or itself.
 func Name(owner metav1.Object, pod *corev1.Pod) string {
@@ -46,7 +55,7 @@ func entries(obj metav1.Object, key string) []entry {
 		return nil
 	}
 	var found []entry
-	for _, k := range []string{key, migrationPrefix + strings.TrimPrefix(key, v1alpha1.Group)} {
+	for _, k := range []string{key, migrationKeys[key]} {
 		for _, m := range []map[string]string{obj.GetAnnotations(), obj.GetLabels()} {
 			if value := strings.TrimSpace(m[k]); value != "" {
 				found = append(found, entry{k, value})
@@ -72,4 +81,22 @@ func OptOut(owner metav1.Object, pod *corev1.Pod) string {
 		}
 	}
 	return ""
+}
+
+// OptOuts returns OptOut for the pods of these workloads. It is quick for the many that have no such key.
+func (x Index) OptOuts() func(*corev1.Pod) string {
+	// keyed holds the workloads whose top owner has the key.
+	keyed := sets.New[types.UID]()
+	for uid := range x {
+		if entries(x[x.Lift(v1alpha1.Workload{UID: uid}).UID], v1alpha1.RebalanceableKey) != nil {
+			keyed.Insert(uid)
+		}
+	}
+	return func(pod *corev1.Pod) string {
+		if entries(pod, v1alpha1.RebalanceableKey) == nil && !keyed.Has(lo.FromPtr(ParentOf(pod)).UID) {
+			return ""
+		}
+		owner := x.Of(pod)
+		return OptOut(lo.Ternary(SpecOf(owner).Kind == "", nil, owner), pod)
+	}
 }
