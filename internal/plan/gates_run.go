@@ -30,7 +30,7 @@ func (v *view) optOut(pods []*corev1.Pod) string {
 		return ""
 	}
 	for _, pod := range pods {
-		if why := v.optOuts[pod]; why != "" {
+		if why := v.optOutOf(pod); why != "" {
 			return why
 		}
 	}

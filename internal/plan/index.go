@@ -27,6 +27,8 @@ type index struct {
 	nodeIDs  map[string]*corev1.Node
 	byName   map[string]*corev1.Node
 	volumes  protection.Volumes
+	// optOutOf says what keeps a pod out of a rebalance, if anything.
+	optOutOf func(*corev1.Pod) string
 	// anyDraining is nil until it is needed.
 	anyDraining *bool
 }
@@ -40,6 +42,7 @@ func newIndex(s *Snapshot) *index {
 		claimIDs: lo.KeyBy(s.Claims, func(claim *karpv1.NodeClaim) string { return claim.Status.ProviderID }),
 		nodeIDs:  lo.KeyBy(s.Nodes, func(node *corev1.Node) string { return node.Spec.ProviderID }),
 		byName:   lo.KeyBy(s.Nodes, (*corev1.Node).GetName),
+		optOutOf: s.Owners.OptOuts(),
 		volumes:  protection.NewVolumes(s.Volumes, s.VolumeClaims),
 	}
 	delete(x.claimIDs, "")
@@ -106,9 +109,11 @@ func staysReady(node *corev1.Node) bool {
 
 // sortedByName returns a sorted copy. A cache lists in no order, and a decision must not depend on that.
 func sortedByName[T metav1.Object](objects []T) []T {
-	return slices.SortedFunc(slices.Values(objects), func(a, b T) int {
-		return cmp.Or(strings.Compare(a.GetNamespace(), b.GetNamespace()), strings.Compare(a.GetName(), b.GetName()))
-	})
+	return slices.SortedFunc(slices.Values(objects), byName)
+}
+
+func byName[T metav1.Object](a, b T) int {
+	return cmp.Or(strings.Compare(a.GetNamespace(), b.GetNamespace()), strings.Compare(a.GetName(), b.GetName()))
 }
 
 func namesOf[T metav1.Object](objects []T) []string {

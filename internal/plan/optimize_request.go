@@ -50,7 +50,7 @@ func (o optimizer) request(inScope []victim.Subject, readyNodes int) (layout.Req
 		if o.deleting(node) || !node.DeletionTimestamp.IsZero() || (claim != nil && !pools.Is(claim, karpv1.ConditionTypeInitialized)) {
 			continue
 		}
-		r.Nodes = append(r.Nodes, layout.Node{Node: node, Claim: claim, Pods: sortedByName(o.podsOn[node.Name]), Role: roles[node.Name], Receives: o.mayReceive(node)})
+		r.Nodes = append(r.Nodes, layout.Node{Node: node, Claim: claim, Pods: o.podsOn[node.Name], Role: roles[node.Name], Receives: o.mayReceive(node)})
 	}
 	for _, n := range where(r.Nodes, func(n layout.Node) bool { return n.Role == layout.Removable }) {
 		r.MaxStepNodes = min(r.MaxStepNodes, max(maxWorkloads/max(len(lo.UniqBy(where(n.Pods, podutils.IsReschedulable), layout.Key)), 1), 1))

@@ -1,24 +1,28 @@
 package plan
 
 import (
+	"cmp"
+	"slices"
+	"sync"
+
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	podutils "sigs.k8s.io/karpenter/pkg/utils/pod"
 
+	"github.com/ebbtide-k8s/ebbtide/internal/rules/protection"
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/surge"
+	"github.com/ebbtide-k8s/ebbtide/internal/rules/workload"
 )
 
-// podIndex looks up a snapshot's pods. It is filled in one pass, since in a large cluster fetching a pod from memory
-// takes longer than all that is then asked of it.
+// podIndex looks up a snapshot's pods. In a large cluster, fetching a pod from memory takes longer than all that is then
+// asked of it, so each is visited as seldom as possible.
 type podIndex struct {
-	// podsOn holds the pods by node name, those that have no node under the empty one.
+	// podsOn holds the pods by node name, sorted by their own. Those that have no node are under the empty one.
 	podsOn  map[string][]*corev1.Pod
 	byOwner map[types.UID]*activePods
 	// detached are the pods that any run has taken out of their ReplicaSets.
 	detached []*corev1.Pod
-	// optOuts says, of the pods that are not rebalanceable, why.
-	optOuts map[*corev1.Pod]string
 }
 
 // activePods are those of a top owner. The pods of a node that has gone are not active, whatever they last reported.
@@ -27,36 +31,53 @@ type activePods struct {
 	available int32
 }
 
+// siblings is what the pods of one controller have in common.
+type siblings struct {
+	*activePods
+	minReadySeconds int32
+}
+
 func (x *index) indexPods() {
-	x.podIndex = podIndex{podsOn: make(map[string][]*corev1.Pod, len(x.Nodes)), byOwner: map[types.UID]*activePods{}, optOuts: map[*corev1.Pod]string{}}
-	optOut := x.Owners.OptOuts()
+	// The two share nothing, and both mostly wait for memory.
+	var both sync.WaitGroup
+	both.Go(x.groupByNode)
+	x.groupByOwner()
+	both.Wait()
+}
+
+func (x *index) groupByNode() {
+	x.podsOn = lo.GroupBy(x.Pods, func(pod *corev1.Pod) string { return pod.Spec.NodeName })
+	for _, pods := range x.podsOn {
+		slices.SortFunc(pods, byName)
+	}
+	x.detached = where(x.Pods, surge.Detached)
+}
+
+func (x *index) groupByOwner() {
+	x.byOwner = map[types.UID]*activePods{}
+	byParent := map[types.UID]siblings{}
 	for _, pod := range x.Pods {
-		x.podsOn[pod.Spec.NodeName] = append(x.podsOn[pod.Spec.NodeName], pod)
-		if surge.Detached(pod) {
-			x.detached = append(x.detached, pod)
+		if !podutils.IsActive(pod) || (pod.Spec.NodeName != "" && x.byName[pod.Spec.NodeName] == nil) {
+			continue
 		}
-		if why := optOut(pod); why != "" {
-			x.optOuts[pod] = why
+		parent := pod.UID
+		if ref := workload.ParentOf(pod); ref != nil {
+			parent = ref.UID
 		}
-		if podutils.IsActive(pod) && (pod.Spec.NodeName == "" || x.byName[pod.Spec.NodeName] != nil) {
-			x.addActive(pod)
+		s, seen := byParent[parent]
+		if !seen {
+			top := x.Owners.Top(pod).UID
+			x.byOwner[top] = cmp.Or(x.byOwner[top], &activePods{})
+			s = siblings{x.byOwner[top], x.Owners.MinReadySeconds(pod)}
+			byParent[parent] = s
+		}
+		if s.pods = append(s.pods, pod); protection.Available(pod, s.minReadySeconds, x.APINow) {
+			s.available++
 		}
 	}
 }
 
-func (x *index) addActive(pod *corev1.Pod) {
-	top := x.Owners.Top(pod).UID
-	active := x.byOwner[top]
-	if active == nil {
-		active = &activePods{}
-		x.byOwner[top] = active
-	}
-	if active.pods = append(active.pods, pod); x.available(pod) {
-		active.available++
-	}
-}
-
-// podsOfNode lists the pods on a Node, which may be nil.
+// podsOfNode lists the pods on a Node, which may be nil, in the order of their names.
 func (x podIndex) podsOfNode(node *corev1.Node) []*corev1.Pod {
 	if node == nil {
 		return nil

@@ -58,7 +58,7 @@ func (p *planner) selectNodes() {
 	}
 	s.nodes = where(s.nodes, func(subject victim.Subject) bool {
 		// A search asks the gates itself, and counts such a node's price.
-		why := lo.Ternary(p.policy.spec.Optimize, "", p.optOut(sortedByName(p.podsOfNode(subject.Node))))
+		why := lo.Ternary(p.policy.spec.Optimize, "", p.optOut(p.podsOfNode(subject.Node)))
 		if why != "" {
 			s.leaveOut(subject.Node.Name, why)
 		}

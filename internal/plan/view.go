@@ -125,7 +125,7 @@ func (v *view) load(name string) *node {
 	} else {
 		return nil
 	}
-	n.pods, n.pool, n.deleted = sortedByName(v.podsOfNode(n.node)), v.pool(pools.NameOf(n.claim)), !n.claim.DeletionTimestamp.IsZero()
+	n.pods, n.pool, n.deleted = v.podsOfNode(n.node), v.pool(pools.NameOf(n.claim)), !n.claim.DeletionTimestamp.IsZero()
 	return n
 }
 

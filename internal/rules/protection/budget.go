@@ -14,6 +14,7 @@ import (
 
 type budget struct {
 	*policyv1.PodDisruptionBudget
+	// selector is for the pods that have the label under which the budget is filed.
 	selector labels.Selector
 }
 
@@ -76,7 +77,9 @@ func newIndex(pdbs []*policyv1.PodDisruptionBudget) index {
 			filed = byLabel{label, map[string][]*budget{}}
 			idx[pdb.Namespace] = append(idx[pdb.Namespace], filed)
 		}
-		filed.budgets[value] = append(filed.budgets[value], &budget{PodDisruptionBudget: pdb, selector: selector})
+		// An empty value also finds the pods that lack the label.
+		onlyLabel := value != "" && len(pdb.Spec.Selector.MatchLabels) == 1 && len(pdb.Spec.Selector.MatchExpressions) == 0
+		filed.budgets[value] = append(filed.budgets[value], &budget{PodDisruptionBudget: pdb, selector: lo.Ternary(onlyLabel, labels.Everything(), selector)})
 	}
 	return idx
 }

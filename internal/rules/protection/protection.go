@@ -124,7 +124,7 @@ func DoNotDisrupt(node *corev1.Node, pods []*corev1.Pod, now time.Time) []v1alph
 
 // Exceeded returns, in a stable order, the budgets that would not let all these pods go.
 func (l *PDBLimits) Exceeded(pods []*corev1.Pod, reschedulable Reschedulable) []v1alpha1.Blocker {
-	demands, blockers := l.demands(pods, reschedulable)
+	demands, blockers := l.demands(l.contested(pods), reschedulable)
 	for b, d := range demands {
 		total := d.plus(l.counted[b])
 		switch {
@@ -140,6 +140,31 @@ func (l *PDBLimits) Exceeded(pods []*corev1.Pod, reschedulable Reschedulable) []
 	return sorted(blockers)
 }
 
+// contested leaves out the pods whose one budget would allow all of its pods here to go for good. That is most pods, and
+// takes only their labels to tell.
+func (l *PDBLimits) contested(pods []*corev1.Pod) []*corev1.Pod {
+	if len(l.budgets) == 0 {
+		return nil
+	}
+	var contested []*corev1.Pod
+	var budgets []*budget
+	only, counts := make([]*budget, len(pods)), make(map[*budget]int32, len(pods))
+	for i, pod := range pods {
+		if budgets = l.budgets.appendCovering(budgets[:0], pod); len(budgets) == 1 {
+			only[i] = budgets[0]
+			counts[only[i]]++
+		} else if len(budgets) > 1 {
+			contested = append(contested, pod)
+		}
+	}
+	for i, b := range only {
+		if b != nil && l.counted[b].size()+counts[b] > b.allowed() {
+			contested = append(contested, pods[i])
+		}
+	}
+	return contested
+}
+
 func sorted(blockers []v1alpha1.Blocker) []v1alpha1.Blocker {
 	slices.SortFunc(blockers, func(a, b v1alpha1.Blocker) int { return strings.Compare(a.Message, b.Message) })
 	return blockers
@@ -147,10 +172,7 @@ func sorted(blockers []v1alpha1.Blocker) []v1alpha1.Blocker {
 
 // demands sorts pods by budget. A pod under several budgets is a blocker instead: the Eviction API refuses it.
 func (l *PDBLimits) demands(pods []*corev1.Pod, reschedulable Reschedulable) (map[*budget]demand, []v1alpha1.Blocker) {
-	if len(l.budgets) == 0 {
-		return nil, nil
-	}
-	demands := make(map[*budget]demand, len(pods))
+	demands := map[*budget]demand{}
 	var overlaps []v1alpha1.Blocker
 	var budgets []*budget
 	for _, pod := range pods {

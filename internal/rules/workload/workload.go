@@ -93,7 +93,7 @@ func (x Index) OptOuts() func(*corev1.Pod) string {
 		}
 	}
 	return func(pod *corev1.Pod) string {
-		if entries(pod, v1alpha1.RebalanceableKey) == nil && !keyed.Has(lo.FromPtr(ParentOf(pod)).UID) {
+		if entries(pod, v1alpha1.RebalanceableKey) == nil && (len(keyed) == 0 || !keyed.Has(lo.FromPtr(ParentOf(pod)).UID)) {
 			return ""
 		}
 		owner := x.Of(pod)
