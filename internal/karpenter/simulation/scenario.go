@@ -80,7 +80,7 @@ func (sc *scenario) addNode(node *state.StateNode, removed sets.Set[string], pre
 	case premises.Shielded.Has(id) || victimOrCordoned(node):
 		sc.addTarget(sc.shield(node))
 	default:
-		node = node.DeepCopy()
+		node = withPods(node)
 		if booked, ok := premises.booked[id]; ok {
 			setAllocatable(node, resources.Subtract(node.Allocatable(), booked))
 		}
@@ -131,19 +131,28 @@ func uids(pods []*corev1.Pod) sets.Set[types.UID] {
 	return sets.New(lo.Map(pods, func(pod *corev1.Pod, _ int) types.UID { return pod.UID })...)
 }
 
-// withoutPods is a cheap copy of a node that takes no pod. It shares the maps and slices of the Node and the NodeClaim,
-// which Karpenter replaces and never edits.
-func withoutPods(node *state.StateNode) *state.StateNode {
-	bare := state.NewNode()
-	if node.Node != nil {
-		bare.Node = new(*node.Node)
-	}
-	if node.NodeClaim != nil {
-		bare.NodeClaim = new(*node.NodeClaim)
-	}
-	return bare
+// withoutPods is a cheap copy of a node that takes no pod.
+func withoutPods(node *state.StateNode) *state.StateNode { return shareObjects(state.NewNode(), node) }
+
+// withPods is a copy of a node on which the scheduler may book pods.
+func withPods(node *state.StateNode) *state.StateNode {
+	usage := node.ShallowCopy()
+	usage.Node, usage.NodeClaim = nil, nil
+	return shareObjects(usage.DeepCopy(), node)
 }
 
-func deepCopy(nodes []*state.StateNode) []*state.StateNode {
-	return lo.Map(nodes, func(node *state.StateNode, _ int) *state.StateNode { return node.DeepCopy() })
+// shareObjects gives a copy the Node and the NodeClaim of its original. It shares their maps and slices, since
+// Karpenter replaces those objects and never edits them.
+func shareObjects(copied, original *state.StateNode) *state.StateNode {
+	if original.Node != nil {
+		copied.Node = new(*original.Node)
+	}
+	if original.NodeClaim != nil {
+		copied.NodeClaim = new(*original.NodeClaim)
+	}
+	return copied
+}
+
+func copies(nodes []*state.StateNode) []*state.StateNode {
+	return lo.Map(nodes, func(node *state.StateNode, _ int) *state.StateNode { return withPods(node) })
 }

@@ -28,7 +28,7 @@ func (sc *scenario) solve(ctx context.Context, pods []*corev1.Pod, targets []*st
 	v := sc.view
 	v.pools = pools
 	// The scheduler reorders its pods, and books host ports and volumes on its nodes.
-	ctx, pods, targets = v.into(ctx), slices.Clone(pods), deepCopy(targets)
+	ctx, pods, targets = v.into(ctx), slices.Clone(pods), copies(targets)
 	scheduler, err := sc.provisioner.NewScheduler(ctx, pods, targets, uids(sc.moving).Intersection(uids(pods)), opts...)
 	if err != nil {
 		return scheduling.Results{}, fmt.Errorf("creating scheduler, %w", err)
