@@ -123,6 +123,15 @@ func TestCheck(t *testing.T) {
 		"a selector that half matches": {
 			pods: pods{pod("a")}, pdbs: pdbs{pdb("web", 0, selector(&metav1.LabelSelector{MatchLabels: map[string]string{"app": "web", "tier": "back"}}))},
 		},
+		"a label that matches beside an expression that does not": {
+			pods: pods{pod("a")},
+			pdbs: pdbs{pdb("web", 0, func(b *policyv1.PodDisruptionBudget) {
+				b.Spec.Selector.MatchExpressions = []metav1.LabelSelectorRequirement{{Key: "tier", Operator: metav1.LabelSelectorOpDoesNotExist}}
+			})},
+		},
+		"an empty label that the pod lacks": {
+			pods: pods{pod("a")}, pdbs: pdbs{pdb("web", 0, selector(&metav1.LabelSelector{MatchLabels: map[string]string{"canary": ""}}))},
+		},
 		"a selector of expressions": {
 			pods: pods{pod("a")}, want: "shop/web",
 			pdbs: pdbs{pdb("web", 0, selector(&metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{{Key: "tier", Operator: metav1.LabelSelectorOpExists}}}))},

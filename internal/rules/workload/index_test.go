@@ -54,3 +54,29 @@ func TestUnchecked(t *testing.T) {
 		NewWithT(t).Expect(Unchecked(&metav1.ObjectMeta{Annotations: map[string]string{v1alpha1.HealthCheckKey: value}})).To(Equal(want), value)
 	}
 }
+
+func TestOptOuts(t *testing.T) {
+	const migrated = "workload.cloudpilot.ai/rebalanceable"
+	keyed := func(key, value string) metav1.ObjectMeta {
+		return metav1.ObjectMeta{Labels: map[string]string{key: value}}
+	}
+	optOut := Index{
+		"web": &appsv1.Deployment{ObjectMeta: keyed(migrated, "false")}, "web-1": &appsv1.ReplicaSet{ObjectMeta: ownedBy("Deployment", "web")},
+		"db":    &appsv1.StatefulSet{ObjectMeta: keyed(v1alpha1.RebalanceableKey, "no")},
+		"cache": &appsv1.StatefulSet{ObjectMeta: keyed(v1alpha1.RebalanceableKey, "true")},
+		"agent": &appsv1.DaemonSet{ObjectMeta: keyed(v1alpha1.RebalanceableKey, "false")},
+	}.OptOuts()
+	for name, c := range map[string]struct {
+		pod metav1.ObjectMeta
+		out bool
+	}{
+		"a Deployment's key":       {ownedBy("ReplicaSet", "web-1"), true},
+		"a StatefulSet's":          {ownedBy("StatefulSet", "db"), true},
+		"a pod's own":              {keyed(migrated, "false"), true},
+		"a key that is true":       {ownedBy("StatefulSet", "cache"), false},
+		"a DaemonSet's":            {ownedBy("DaemonSet", "agent"), false},
+		"a bare pod that has none": {metav1.ObjectMeta{}, false},
+	} {
+		NewWithT(t).Expect(optOut(&corev1.Pod{ObjectMeta: c.pod}) != "").To(Equal(c.out), name)
+	}
+}
