@@ -111,6 +111,7 @@ func (p *planner) advance() {
 	p.applyTimers()
 	p.syncCordons()
 	p.keepRoom()
+	p.watchRoom()
 	if p.report(); finishing {
 		p.status.Message += "; " + finishingBatch
 	}
