@@ -26,8 +26,6 @@ type Result struct {
 	KeepRoom sets.Set[string]
 	// Nominate holds the provider IDs of nodes that the batch counts on, which consolidation should spare for a while.
 	Nominate []string
-	// HaveRoom holds the provider IDs of the nodes whose drain need not wake Karpenter's provisioner.
-	HaveRoom sets.Set[string]
 	// Reread is what to read live before the irreversible actions. See Confirm.
 	Reread Reread
 	// RequeueAfter is when to plan again if nothing changes, or zero for never.

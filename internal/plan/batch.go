@@ -132,7 +132,6 @@ func (p *planner) prepare(members []*node) {
 	if members = lo.Ternary(p.status.Batch.Layout != nil, follower{p}.provide, p.provide)(members); len(members) == 0 {
 		return
 	}
-	p.noteRoom(members, p.result.Nominate)
 	if p.stage() == v1alpha1.BatchLaunching {
 		p.enter(v1alpha1.BatchReady)
 	}

@@ -44,7 +44,6 @@ type Memory struct {
 	groupCheckedAt time.Time
 	// keptRoom holds the provider IDs for whose pods Karpenter was last told to keep room.
 	keptRoom sets.Set[string]
-	room     room
 	// fleet is the plan of a run with optimize.
 	fleet fleetPlan
 	// launchCalledOff is true if the replacements may be too few.

@@ -111,7 +111,6 @@ func (p *planner) advance() {
 	p.applyTimers()
 	p.syncCordons()
 	p.keepRoom()
-	p.watchRoom()
 	if p.report(); finishing {
 		p.status.Message += "; " + finishingBatch
 	}

@@ -30,7 +30,7 @@ type conditions struct {
 const (
 	// With no node to disrupt, the loop runs only for its metrics and events, once in this time for each node.
 	idleTimePerNode = 50 * time.Millisecond
-	maxIdleTime     = 2 * time.Minute
+	maxIdleTime     = time.Minute
 	// conditionsPoll is how often the conditions are read meanwhile, which is as often as Karpenter's loop runs.
 	conditionsPoll = 10 * time.Second
 )

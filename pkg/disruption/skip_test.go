@@ -25,7 +25,7 @@ func TestOnlyALargeClusterWithNothingToDisruptRestsTheLoop(t *testing.T) {
 	for found, rest := range map[conditions]time.Duration{
 		{nodes: 100}:                        5 * time.Second,
 		{nodes: 500, drifted: true}:         25 * time.Second,
-		{nodes: 5000}:                       2 * time.Minute,
+		{nodes: 5000}:                       time.Minute,
 		{nodes: 5000, consolidatable: true}: 0,
 		{nodes: 5000, drifted: true, driftedForKarpenter: true}: 0,
 	} {

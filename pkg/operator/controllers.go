@@ -33,7 +33,6 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/internal/controllers/warmup"
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/simulation"
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/statemetrics"
-	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/trigger"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/eviction"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fetch"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fresh"
@@ -83,7 +82,6 @@ type parts struct {
 	disruption.Dependencies
 	gated       client.Client
 	batchClock  *nodepoolschedule.BatchClock
-	trigger     *trigger.Nodes
 	devices     *deviceallocation.Controller
 	virtualPods *virtualpods.Cache
 	crdsReady   *atomic.Bool
@@ -106,7 +104,6 @@ func (o *Operator) newParts(ctx context.Context, provider cloudprovider.CloudPro
 	p.AwaitingCRDs = func() bool { return !p.crdsReady.Load() }
 	p.Provisioner = provisioning.NewProvisioner(p.batchClock.Observe(simulation.HideLaidOut(p.gated)), p.Recorder, provider, p.Cluster, p.batchClock, p.devices, p.virtualPods)
 	p.batchClock.Provisioner = p.Provisioner
-	p.trigger = trigger.NewNodes(provisioning.NewNodeController(kube, p.Provisioner), o.Clock)
 	p.Queue = coredisruption.NewQueue(kube, p.Recorder, p.Cluster, o.Clock, p.Provisioner)
 	p.Ledger = pacing.Ledger{Client: kube, Live: o.GetAPIReader(), Clock: o.clock, Disrupting: p.Queue.HasAny}
 	p.Ranker = fetch.Ranker{Cache: kube, Clock: o.Clock, Disrupting: p.Queue.HasAny}
@@ -116,8 +113,9 @@ func (o *Operator) newParts(ctx context.Context, provider cloudprovider.CloudPro
 func (o *Operator) standIns(p parts) []controller.Controller {
 	return []controller.Controller{
 		// The gated provisioner, and all that shares a part with it.
-		p.Provisioner, p.Queue, p.devices, p.trigger,
+		p.Provisioner, p.Queue, p.devices,
 		provisioning.NewPodController(p.Client, p.Provisioner, p.Cluster),
+		provisioning.NewNodeController(p.Client, p.Provisioner),
 		capacitybuffer.NewController(p.Client, p.Provisioner, p.virtualPods),
 		&nodepoolschedule.StaticProvisioning{
 			Stock: staticprovisioning.NewController(p.gated, p.Cluster, p.Recorder, p.Provider, p.Provisioner, o.Clock, p.devices, p.virtualPods),
@@ -152,8 +150,8 @@ func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 		Provider: p.Provider, Cluster: p.Cluster, Disrupting: p.Queue.HasAny, Recorder: recorder,
 		Settings: o.settings, Ledger: p.Ledger, Ranker: p.Ranker, Simulator: simulator, Groups: groups, Steering: optionsFrom(ctx).placement,
 		Hooks:   hooks.Runner{Writer: p.Client, Live: o.GetAPIReader(), Clock: o.clock, Namespace: optionsFrom(ctx).hooksNamespace},
-		Backlog: o.requests, Trigger: p.trigger,
-		Self: client.ObjectKey{Namespace: optionsFrom(ctx).systemNamespace, Name: optionsFrom(ctx).podName},
+		Backlog: o.requests,
+		Self:    client.ObjectKey{Namespace: optionsFrom(ctx).systemNamespace, Name: optionsFrom(ctx).podName},
 	})
 	savings := savingsrecord.NewController(p.Client, o.clock, p.Provider, o.settings)
 	schedule := nodepoolschedule.NewController(p.Client, o.clock, p.Provider, o.settings, p.batchClock.Wake)

@@ -37,7 +37,6 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/internal/controllers/livesettings"
 	"github.com/ebbtide-k8s/ebbtide/internal/controllers/pacing"
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/simulation"
-	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/trigger"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/access"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fetch"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fresh"
@@ -80,8 +79,6 @@ type Dependencies struct {
 	Steering bool
 	// Backlog, if it is set, pauses when a run begins or gets new orders. Large runs then wait too.
 	Backlog *inflight.Limiter
-	// Trigger, if it is set, is told which draining nodes need not wake the provisioner.
-	Trigger *trigger.Nodes
 	// Self is the controller's own pod.
 	Self client.ObjectKey
 }

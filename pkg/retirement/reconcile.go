@@ -76,9 +76,6 @@ func (r *reconciliation) write(d *decision, yield func() bool) error {
 	}
 	r.deps.Recorder.Publish(d.Events...)
 	r.deps.Simulator.Nominate(r.ctx, d.Nominate)
-	if r.deps.Trigger != nil {
-		r.deps.Trigger.Exempt(r.name, d.HaveRoom)
-	}
 
 	irreversible, others := lo.FilterReject(d.Actions, func(a plan.Action, _ int) bool { return a.Operation().Verb.Irreversible() })
 	r.actAll(d, lo.Reject(others, followsWrites), yield)

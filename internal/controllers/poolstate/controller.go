@@ -64,7 +64,7 @@ type Controller struct {
 
 // A report reads all of a pool's nodes. If every change to one prompted another, a rollout's cost would grow with the
 // square of the pool's size.
-const delayPerNode, maxDelay = 4 * time.Millisecond, 10 * time.Second
+const delayPerNode, maxDelay = 4 * time.Millisecond, 5 * time.Second
 
 // delay is how long changes to a pool's nodes and runs are gathered. A person's orders are reported at once.
 func (c *Controller) delay(pool string) time.Duration {
