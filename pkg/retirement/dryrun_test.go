@@ -6,7 +6,14 @@ import (
 	"time"
 
 	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/client/fake"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/kube/fresh"
+	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
 func TestADryRunGoesLastButDoesGo(t *testing.T) {
@@ -34,4 +41,30 @@ func TestADryRunGoesLastButDoesGo(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestADryRunStartsOverForAnOrderOnlyOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := NewWithT(t)
+		c, _ := drainingRun(t, 10)
+		dry := &v1alpha1.NodeRetirement{
+			ObjectMeta: metav1.ObjectMeta{Name: "dry"}, Spec: v1alpha1.NodeRetirementSpec{DryRun: true, Scope: v1alpha1.Scope{NodePoolName: "empty"}},
+		}
+		kube := cacheOf(c)
+		kube.Client = fake.NewClientBuilder().WithObjects(dry).WithStatusSubresource(dry).Build()
+		kube.put(t, dry)
+		c.deps.Client = fresh.NewClient(kube)
+		playedThrough := func() bool {
+			duringObservation(c, func() {
+				c.MakeWay()
+				time.Sleep(2 * ordersInterval)
+			})
+			lo.Must(c.reconcileDryRun(t.Context(), requestFor(dry)))
+			stored := &v1alpha1.NodeRetirement{}
+			lo.Must0(kube.Client.Get(t.Context(), client.ObjectKeyFromObject(dry), stored))
+			return stored.Status.Phase.Finished()
+		}
+		g.Expect(playedThrough()).To(BeFalse())
+		g.Expect(playedThrough()).To(BeTrue())
+	})
 }

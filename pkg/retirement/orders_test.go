@@ -5,11 +5,10 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/awslabs/operatorpkg/singleton"
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/inflight"
 	"github.com/ebbtide-k8s/ebbtide/internal/plan"
@@ -37,7 +36,7 @@ func TestALargeRunStandsBackForAnotherRunsOrder(t *testing.T) {
 				c.deps.Backlog = inflight.NewLimiter(1)
 				c.deps.Backlog.Set(true)
 				turn := func() time.Duration {
-					return lo.Must(c.Reconcile(t.Context(), reconcile.Request{NamespacedName: client.ObjectKeyFromObject(run)})).RequeueAfter
+					return lo.Must(c.Reconcile(t.Context(), requestFor(run))).RequeueAfter
 				}
 				turn()
 				time.Sleep(row.afterOwn - row.afterTurn)
@@ -48,6 +47,25 @@ func TestALargeRunStandsBackForAnotherRunsOrder(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestANewOrderPausesTheBacklogInTheMiddleOfAReconcile(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := NewWithT(t)
+		c, run := drainingRun(t, 10)
+		c.deps.Backlog = inflight.NewLimiter(1)
+		c.deps.Backlog.Set(true)
+		duringObservation(c, func() {
+			time.Sleep(time.Minute)
+			g.Expect(c.deps.Backlog.PauseLeft()).To(BeZero())
+			cancelled := run.DeepCopy()
+			cancelled.Spec.Cancel, cancelled.Generation = true, run.Generation+1
+			cacheOf(c).put(t, cancelled)
+			time.Sleep(2 * ordersInterval)
+			g.Expect(c.deps.Backlog.PauseLeft()).To(BeNumerically(">", 0))
+		})
+		g.Expect(c.Reconcile(t.Context(), requestFor(run))).To(HaveField("RequeueAfter", singleton.RequeueImmediately))
+	})
 }
 
 func TestARunThatIsCancelledMakesWayForNoOrder(t *testing.T) {
