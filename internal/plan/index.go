@@ -109,10 +109,10 @@ func staysReady(node *corev1.Node) bool {
 
 // sortedByName returns a sorted copy. A cache lists in no order, and a decision must not depend on that.
 func sortedByName[T metav1.Object](objects []T) []T {
-	return slices.SortedFunc(slices.Values(objects), byName)
+	return slices.SortedFunc(slices.Values(objects), compareNames)
 }
 
-func byName[T metav1.Object](a, b T) int {
+func compareNames[T metav1.Object](a, b T) int {
 	return cmp.Or(strings.Compare(a.GetNamespace(), b.GetNamespace()), strings.Compare(a.GetName(), b.GetName()))
 }
 

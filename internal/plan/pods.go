@@ -18,7 +18,8 @@ import (
 // podIndex looks up a snapshot's pods. In a large cluster, fetching a pod from memory takes longer than all that is then
 // asked of it, so each is visited as seldom as possible.
 type podIndex struct {
-	// podsOn holds the pods by node name, sorted by their own. Those that have no node are under the empty one.
+	// podsOn holds the pods by node name, those that have no node under the empty one. Each list is sorted, and shared
+	// by all who ask for it.
 	podsOn  map[string][]*corev1.Pod
 	byOwner map[types.UID]*activePods
 	// detached are the pods that any run has taken out of their ReplicaSets.
@@ -48,7 +49,7 @@ func (x *index) indexPods() {
 func (x *index) groupByNode() {
 	x.podsOn = lo.GroupBy(x.Pods, func(pod *corev1.Pod) string { return pod.Spec.NodeName })
 	for _, pods := range x.podsOn {
-		slices.SortFunc(pods, byName)
+		slices.SortFunc(pods, compareNames)
 	}
 	x.detached = where(x.Pods, surge.Detached)
 }

@@ -28,7 +28,8 @@ type conditions struct {
 }
 
 const (
-	// With no node to disrupt, the loop runs only for its metrics and events, once in this time for each node.
+	// With no node to disrupt, the loop only publishes metrics and events and lifts stale taints, once in this time for
+	// each node.
 	idleTimePerNode = 50 * time.Millisecond
 	maxIdleTime     = time.Minute
 	// conditionsPoll is how often the conditions are read meanwhile, which is as often as Karpenter's loop runs.

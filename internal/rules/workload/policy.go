@@ -33,7 +33,7 @@ func PolicyOf(objects ...metav1.Object) Policy {
 	var p Policy
 	read := func(key string, take func(string) error) {
 		for _, obj := range objects {
-			for _, e := range entries(obj, key) {
+			for _, e := range entries(obj, spellings(key)) {
 				if err := take(e.value); err != nil {
 					p.Problems = append(p.Problems, fmt.Sprintf("%s %.40q: %s", e.key, e.value, err))
 				}

@@ -22,12 +22,10 @@ import (
 // migrationPrefix is the prefix of another product's keys of the same names, which people bring with them.
 const migrationPrefix = "workload.cloudpilot.ai"
 
-// migrationKeys holds each key under that prefix.
-var migrationKeys = lo.SliceToMap(
-	[]string{v1alpha1.RebalanceableKey, v1alpha1.HealthCheckKey, v1alpha1.SpotFriendlyKey, v1alpha1.MinNonSpotKey, v1alpha1.DiversityKey},
-	func(key string) (string, string) {
-		return key, migrationPrefix + strings.TrimPrefix(key, v1alpha1.Group)
-	})
+// spellings returns an ebbtide.dev/ key under either prefix.
+func spellings(key string) []string {
+	return []string{key, migrationPrefix + strings.TrimPrefix(key, v1alpha1.Group)}
+}
 
 // Name writes kind/namespace/name for the pod's owner, which may be nil, or else for its controller or itself.
 func Name(owner metav1.Object, pod *corev1.Pod) string {
@@ -44,18 +42,18 @@ func Name(owner metav1.Object, pod *corev1.Pod) string {
 // Values returns what the object, which may be nil, gives an ebbtide.dev/ key: as a label or as an annotation, under
 // either prefix.
 func Values(obj metav1.Object, key string) []string {
-	return lo.Map(entries(obj, key), func(e entry, _ int) string { return e.value })
+	return lo.Map(entries(obj, spellings(key)), func(e entry, _ int) string { return e.value })
 }
 
 // entry is a value, with the key as its author wrote it.
 type entry struct{ key, value string }
 
-func entries(obj metav1.Object, key string) []entry {
+func entries(obj metav1.Object, keys []string) []entry {
 	if obj == nil {
 		return nil
 	}
 	var found []entry
-	for _, k := range []string{key, migrationKeys[key]} {
+	for _, k := range keys {
 		for _, m := range []map[string]string{obj.GetAnnotations(), obj.GetLabels()} {
 			if value := strings.TrimSpace(m[k]); value != "" {
 				found = append(found, entry{k, value})
@@ -85,15 +83,16 @@ func OptOut(owner metav1.Object, pod *corev1.Pod) string {
 
 // OptOuts returns OptOut for the pods of these workloads. It is quick for the many that have no such key.
 func (x Index) OptOuts() func(*corev1.Pod) string {
+	keys := spellings(v1alpha1.RebalanceableKey)
 	// keyed holds the workloads whose top owner has the key.
 	keyed := sets.New[types.UID]()
 	for uid := range x {
-		if entries(x[x.Lift(v1alpha1.Workload{UID: uid}).UID], v1alpha1.RebalanceableKey) != nil {
+		if entries(x[x.Lift(v1alpha1.Workload{UID: uid}).UID], keys) != nil {
 			keyed.Insert(uid)
 		}
 	}
 	return func(pod *corev1.Pod) string {
-		if entries(pod, v1alpha1.RebalanceableKey) == nil && (len(keyed) == 0 || !keyed.Has(lo.FromPtr(ParentOf(pod)).UID)) {
+		if entries(pod, keys) == nil && (len(keyed) == 0 || !keyed.Has(lo.FromPtr(ParentOf(pod)).UID)) {
 			return ""
 		}
 		owner := x.Of(pod)
