@@ -68,9 +68,9 @@ func requestFor(run *v1alpha1.NodeRetirement) reconcile.Request {
 
 // duringObservation holds the executor's next look at the cluster up until happen has returned.
 func duringObservation(c *Controller, happen func()) {
-	once := sync.OnceFunc(happen)
+	var once sync.Once
 	c.deps.Disrupting = func(...string) bool {
-		once()
+		once.Do(happen)
 		return false
 	}
 }
