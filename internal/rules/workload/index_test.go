@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -77,6 +78,6 @@ func TestOptOuts(t *testing.T) {
 		"a DaemonSet's":            {ownedBy("DaemonSet", "agent"), false},
 		"a bare pod that has none": {metav1.ObjectMeta{}, false},
 	} {
-		NewWithT(t).Expect(optOut(&corev1.Pod{ObjectMeta: c.pod}) != "").To(Equal(c.out), name)
+		NewWithT(t).Expect(optOut(&corev1.Pod{ObjectMeta: c.pod})).To(lo.Ternary(c.out, ContainSubstring(v1alpha1.RebalanceableKey), BeEmpty()), name)
 	}
 }
