@@ -29,6 +29,9 @@ func (v *view) optOut(pods []*corev1.Pod) string {
 	if !v.policy.honorsOptOuts {
 		return ""
 	}
+	if v.optOutOf == nil {
+		v.optOutOf = v.Owners.OptOuts()
+	}
 	for _, pod := range pods {
 		if why := v.optOutOf(pod); why != "" {
 			return why

@@ -27,12 +27,13 @@ type index struct {
 	nodeIDs  map[string]*corev1.Node
 	byName   map[string]*corev1.Node
 	volumes  protection.Volumes
-	// optOutOf says what keeps a pod out of a rebalance, if anything.
+	// optOutOf says what keeps a pod out of a rebalance, if anything. It is nil until it is needed.
 	optOutOf func(*corev1.Pod) string
 	// anyDraining is nil until it is needed.
 	anyDraining *bool
 }
 
+// newIndex leaves the pods, which cost the most, to indexPods.
 func newIndex(s *Snapshot) *index {
 	x := &index{
 		Snapshot: s,
@@ -42,13 +43,11 @@ func newIndex(s *Snapshot) *index {
 		claimIDs: lo.KeyBy(s.Claims, func(claim *karpv1.NodeClaim) string { return claim.Status.ProviderID }),
 		nodeIDs:  lo.KeyBy(s.Nodes, func(node *corev1.Node) string { return node.Spec.ProviderID }),
 		byName:   lo.KeyBy(s.Nodes, (*corev1.Node).GetName),
-		optOutOf: s.Owners.OptOuts(),
 		volumes:  protection.NewVolumes(s.Volumes, s.VolumeClaims),
 	}
 	delete(x.claimIDs, "")
 	delete(x.nodeIDs, "")
 	delete(x.runs, s.Name)
-	x.indexPods()
 	return x
 }
 

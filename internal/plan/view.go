@@ -57,6 +57,7 @@ type view struct {
 
 func newView(s *Snapshot) *view {
 	v := &view{index: newIndex(s), memory: s.Memory.next(s.Now), pools: map[string]*pool{}, surges: sets.New[types.UID](), unhealthyIn: map[string]*v1alpha1.NodeRetirement{}}
+	v.indexPods()
 	v.run = &v1alpha1.NodeRetirement{ObjectMeta: metav1.ObjectMeta{Name: s.Name}}
 	if s.Run != nil {
 		*v.run = *s.Run
