@@ -19,21 +19,30 @@ import (
 
 var errNodeLimit = errors.New("a new node for it would exceed its NodePool's limits.nodes")
 
-// solve asks Karpenter's scheduler to place the pods on the targets, or on new nodes of the pools.
-func (sc *scenario) solve(ctx context.Context, pods []*corev1.Pod, targets []*state.StateNode, pools []karpv1.NodePool) (scheduling.Results, error) {
+// scheduler returns Karpenter's for these pods, with its copies of the targets. ctx must hold the view.
+func (sc *scenario) scheduler(ctx context.Context, pods []*corev1.Pod, targets []*state.StateNode) (*scheduling.Scheduler, []*scheduling.ExistingNode, error) {
 	opts := []scheduling.Options{scheduling.MinValuesPolicy(options.FromContext(ctx).MinValuesPolicy)}
 	if options.FromContext(ctx).PreferencePolicy == options.PreferencePolicyIgnore {
 		opts = append(opts, scheduling.IgnorePreferences)
 	}
-	v := sc.view
-	v.pools = pools
-	// The scheduler reorders its pods, and books host ports and volumes on its nodes.
-	ctx, pods, targets = v.into(ctx), slices.Clone(pods), copies(targets)
-	scheduler, err := sc.provisioner.NewScheduler(ctx, pods, targets, uids(sc.moving).Intersection(uids(pods)), opts...)
+	// The scheduler books host ports and volumes on its nodes.
+	scheduler, err := sc.provisioner.NewScheduler(ctx, pods, copies(targets), uids(sc.moving).Intersection(uids(pods)), opts...)
 	if err != nil {
-		return scheduling.Results{}, fmt.Errorf("creating scheduler, %w", err)
+		return nil, nil, fmt.Errorf("creating scheduler, %w", err)
 	}
-	results, err := scheduler.Solve(ctx, pods)
+	// It shows its nodes only in a result.
+	empty, err := scheduler.Solve(ctx, nil)
+	return scheduler, empty.ExistingNodes, err
+}
+
+// solve asks Karpenter's scheduler to place the pods on the targets, or on new nodes of the pools.
+func (sc *scenario) solve(ctx context.Context, pods []*corev1.Pod, targets []*state.StateNode, pools []karpv1.NodePool) (scheduling.Results, error) {
+	ctx = sc.view.with(pools).into(ctx)
+	scheduler, nodes, err := sc.scheduler(ctx, pods, targets)
+	if err != nil {
+		return scheduling.Results{}, err
+	}
+	results, err := scheduler.Solve(ctx, sc.firstFit(ctx, nodes, pods))
 	if err != nil {
 		return scheduling.Results{}, fmt.Errorf("simulating scheduling, %w", err)
 	}
@@ -52,11 +61,7 @@ func avoidsRestrictedLabel(key string, requirement *karpscheduling.Requirement) 
 
 // solveWithin places the pods so that no pool's targets and new nodes together exceed what limitsOf gives for it.
 func (sc *scenario) solveWithin(ctx context.Context, pods []*corev1.Pod, limitsOf func(*poolUsage) corev1.ResourceList) (scheduling.Results, error) {
-	results, err := sc.solve(ctx, pods, sc.targets, lo.MapToSlice(sc.pools, func(_ string, usage *poolUsage) karpv1.NodePool {
-		pool := *usage.NodePool
-		pool.Spec.Limits = karpv1.Limits(resources.Subtract(limitsOf(usage), usage.omitted))
-		return pool
-	}))
+	results, err := sc.solve(ctx, pods, sc.targets, sc.limitedTo(limitsOf))
 	if err != nil {
 		return results, err
 	}
@@ -75,6 +80,15 @@ func (sc *scenario) solveWithin(ctx context.Context, pods []*corev1.Pod, limitsO
 		}
 	}
 	return results, nil
+}
+
+// limitedTo returns the pools with these limits, less what the nodes that the scheduler is not shown use of them.
+func (sc *scenario) limitedTo(limitsOf func(*poolUsage) corev1.ResourceList) []karpv1.NodePool {
+	return lo.MapToSlice(sc.pools, func(_ string, usage *poolUsage) karpv1.NodePool {
+		pool := *usage.NodePool
+		pool.Spec.Limits = karpv1.Limits(resources.Subtract(limitsOf(usage), usage.omitted))
+		return pool
+	})
 }
 
 // launches returns the new nodes that the plan has to provide.

@@ -25,6 +25,11 @@ type viewKey struct{}
 
 func newView() view { return view{unbound: sets.New[client.ObjectKey](), cordoned: sets.New[string]()} }
 
+func (v view) with(pools []karpv1.NodePool) view {
+	v.pools = pools
+	return v
+}
+
 func (v view) into(ctx context.Context) context.Context { return context.WithValue(ctx, viewKey{}, v) }
 
 // unbindEphemeral shows the pod's generic ephemeral volumes as its replacement will have them: yet to be made, and so
