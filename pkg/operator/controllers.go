@@ -7,6 +7,7 @@ import (
 
 	"github.com/awslabs/operatorpkg/controller"
 	"github.com/awslabs/operatorpkg/option"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
 	corecontrollers "sigs.k8s.io/karpenter/pkg/controllers"
@@ -33,6 +34,7 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/internal/controllers/warmup"
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/simulation"
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/statemetrics"
+	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/trigger"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/eviction"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fetch"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fresh"
@@ -85,6 +87,9 @@ type parts struct {
 	devices     *deviceallocation.Controller
 	virtualPods *virtualpods.Cache
 	crdsReady   *atomic.Bool
+	// The simulator launches through the executor's client, so that the executor awaits those NodeClaims in the cache.
+	executorClient *fresh.Client
+	simulator      *simulation.Simulator
 }
 
 func (o *Operator) newParts(ctx context.Context, provider cloudprovider.CloudProvider) parts {
@@ -107,6 +112,11 @@ func (o *Operator) newParts(ctx context.Context, provider cloudprovider.CloudPro
 	p.Queue = coredisruption.NewQueue(kube, p.Recorder, p.Cluster, o.Clock, p.Provisioner)
 	p.Ledger = pacing.Ledger{Client: kube, Live: o.GetAPIReader(), Clock: o.clock, Disrupting: p.Queue.HasAny}
 	p.Ranker = fetch.Ranker{Cache: kube, Clock: o.Clock, Disrupting: p.Queue.HasAny}
+	p.executorClient = fresh.NewClient(o.ownClient)
+	p.simulator = simulation.New(simulation.HideDetached(nodepoolschedule.Gate(p.executorClient, o.GetAPIReader(), o.settings)), provider, p.Cluster,
+		func(kube client.Client, provider cloudprovider.CloudProvider) *provisioning.Provisioner {
+			return provisioning.NewProvisioner(kube, simulation.Silent{}, provider, p.Cluster, o.Clock, p.devices, p.virtualPods)
+		})
 	return p
 }
 
@@ -115,7 +125,10 @@ func (o *Operator) standIns(p parts) []controller.Controller {
 		// The gated provisioner, and all that shares a part with it.
 		p.Provisioner, p.Queue, p.devices,
 		provisioning.NewPodController(p.Client, p.Provisioner, p.Cluster),
-		provisioning.NewNodeController(p.Client, p.Provisioner),
+		&trigger.Nodes{
+			Stock: provisioning.NewNodeController(p.Client, p.Provisioner), Wake: p.Provisioner.Trigger, Batcher: provisioning.NewBatcher[types.UID](o.Clock),
+			Simulator: p.simulator, Cluster: p.Cluster, Recorder: p.Recorder,
+		},
 		capacitybuffer.NewController(p.Client, p.Provisioner, p.virtualPods),
 		&nodepoolschedule.StaticProvisioning{
 			Stock: staticprovisioning.NewController(p.gated, p.Cluster, p.Recorder, p.Provider, p.Provisioner, o.Clock, p.devices, p.virtualPods),
@@ -134,11 +147,6 @@ func (o *Operator) standIns(p parts) []controller.Controller {
 func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 	p.Client, p.Ledger.Client = o.ownClient, o.ownClient
 	recorder, progress := o.recorder("ebbtide"), o.recorder("ebbtide-progress")
-	executorClient := fresh.NewClient(p.Client)
-	simulator := simulation.New(simulation.HideDetached(nodepoolschedule.Gate(executorClient, o.GetAPIReader(), o.settings)), p.Provider, p.Cluster,
-		func(kube client.Client, provider cloudprovider.CloudProvider) *provisioning.Provisioner {
-			return provisioning.NewProvisioner(kube, simulation.Silent{}, provider, p.Cluster, o.Clock, p.devices, p.virtualPods)
-		})
 	unmanaged := &takeover.Controller{Client: fresh.NewClient(p.Client), Live: o.GetAPIReader(), Clock: o.clock, StockClock: o.Clock, Recorder: recorder}
 	var groups retirement.GroupChecker
 	if optionsFrom(ctx).terminateUnmanaged && o.NodeGroups != nil {
@@ -146,9 +154,9 @@ func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 		groups = unmanaged.Groups
 	}
 	executor := retirement.NewController(retirement.Dependencies{
-		Client: executorClient, Live: o.GetAPIReader(), Clock: o.clock, StockClock: o.Clock,
+		Client: p.executorClient, Live: o.GetAPIReader(), Clock: o.clock, StockClock: o.Clock,
 		Provider: p.Provider, Cluster: p.Cluster, Disrupting: p.Queue.HasAny, Recorder: recorder,
-		Settings: o.settings, Ledger: p.Ledger, Ranker: p.Ranker, Simulator: simulator, Groups: groups, Steering: optionsFrom(ctx).placement,
+		Settings: o.settings, Ledger: p.Ledger, Ranker: p.Ranker, Simulator: p.simulator, Groups: groups, Steering: optionsFrom(ctx).placement,
 		Hooks:   hooks.Runner{Writer: p.Client, Live: o.GetAPIReader(), Clock: o.clock, Namespace: optionsFrom(ctx).hooksNamespace},
 		Backlog: o.requests,
 		Self:    client.ObjectKey{Namespace: optionsFrom(ctx).systemNamespace, Name: optionsFrom(ctx).podName},
@@ -179,7 +187,7 @@ func (o *Operator) own(ctx context.Context, p parts) []controller.Controller {
 		},
 		executor,
 	}
-	return append(o.placement(ctx, simulator, recorder),
+	return append(o.placement(ctx, p.simulator, recorder),
 		unmanaged,
 		&decommission.Controller{Client: fresh.NewClient(p.Client), Live: o.GetAPIReader(), Clock: o.clock, Provider: p.Provider, Settings: o.settings},
 		&crdgate.Gate{Controllers: needCRDs, Recorder: o.recorder("ebbtide-crds"), Opened: p.crdsReady},

@@ -102,12 +102,12 @@ func (s *Simulator) Move(ctx context.Context, pod *corev1.Pod) (Plan, error) {
 func (s *Simulator) Synced(ctx context.Context) bool { return s.cluster.Synced(ctx) }
 
 // bounded runs a simulation within the timeout, and keeps the scheduler's remarks on it out of the log.
-func bounded(ctx context.Context, simulate func(context.Context) (Plan, error)) (Plan, error) {
+func bounded[T Plan | Room](ctx context.Context, simulate func(context.Context) (T, error)) (none T, _ error) {
 	ctx, cancel := context.WithTimeoutCause(log.IntoContext(ctx, logging.NopLogger), timeout, ErrTooLarge)
 	defer cancel()
-	plan, err := simulate(ctx)
+	found, err := simulate(ctx)
 	if err != nil {
-		return Plan{}, cmp.Or(context.Cause(ctx), err)
+		return none, cmp.Or(context.Cause(ctx), err)
 	}
-	return plan, nil
+	return found, nil
 }
