@@ -64,7 +64,7 @@ func NewController(d Dependencies) *Controller {
 
 // loop returns Karpenter's disruption controller over these methods.
 func (w *methodWrapper) loop(methods ...stock.Method) *stock.Controller {
-	return stock.NewController(w.StockClock, w.Client, w.Provisioner, w.Provider, w.Recorder, w.Cluster, w.Queue, w.Cost, stock.WithMethods(methods...))
+	return stock.NewController(w.StockClock, markedOnly{w.Client}, w.Provisioner, w.Provider, w.Recorder, w.Cluster, w.Queue, w.Cost, stock.WithMethods(methods...))
 }
 
 // Name is that of the controller it stands in for.

@@ -15,6 +15,7 @@ import (
 	coredisruption "sigs.k8s.io/karpenter/pkg/controllers/disruption"
 	"sigs.k8s.io/karpenter/pkg/controllers/dynamicresources/deviceallocation"
 	metricsnodepool "sigs.k8s.io/karpenter/pkg/controllers/metrics/nodepool"
+	coretermination "sigs.k8s.io/karpenter/pkg/controllers/node/termination"
 	"sigs.k8s.io/karpenter/pkg/controllers/provisioning"
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
 	"sigs.k8s.io/karpenter/pkg/controllers/state/informer"
@@ -34,6 +35,7 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/internal/controllers/warmup"
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/simulation"
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/statemetrics"
+	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/termination"
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/trigger"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/eviction"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fetch"
@@ -63,6 +65,8 @@ func (o *Operator) Controllers(ctx context.Context, provider cloudprovider.Cloud
 	for i, c := range all {
 		if standIn, ok := standIns[nameOf(c)]; ok {
 			all[i] = standIn
+		} else if stock, ok := c.(*coretermination.Controller); ok {
+			all[i] = termination.NewController(stock, p.Client, p.Provider, o.Clock)
 		} else {
 			all[i] = statemetrics.StandIn(c, p.Cluster)
 		}
@@ -97,7 +101,7 @@ func (o *Operator) newParts(ctx context.Context, provider cloudprovider.CloudPro
 	p := parts{
 		Dependencies: disruption.Dependencies{
 			Client: kube, Provider: provider, Recorder: o.EventRecorder, StockClock: o.Clock, Settings: o.settings,
-			Cluster: state.NewCluster(o.Clock, kube, provider),
+			Cluster: state.NewCluster(o.Clock, fetch.Shared(kube), provider),
 			Cost:    cost.NewClusterCost(ctx, provider, kube),
 		},
 		gated:       simulation.HideDetached(nodepoolschedule.Gate(kube, o.GetAPIReader(), o.settings)),
@@ -141,6 +145,9 @@ func (o *Operator) standIns(p parts) []controller.Controller {
 		informer.NewNodeClaimController(p.Client, p.Provider, p.Cluster, p.Cost),
 		informer.NewPricingController(p.Client, p.Provider, p.Cost),
 		metricsnodepool.NewController(p.Client, p.Provider, p.Cost),
+		// These read every Node and every pod again each minute, and the cluster state edits none.
+		informer.NewNodeController(fetch.Shared(p.Client), p.Cluster),
+		informer.NewPodController(fetch.Shared(p.Client), p.Cluster),
 	}
 }
 

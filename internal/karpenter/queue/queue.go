@@ -2,6 +2,10 @@
 package queue
 
 import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/controllers/disruption"
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
 )
@@ -17,4 +21,9 @@ func ReleaseAbandoned(q *disruption.Queue, cluster *state.Cluster) {
 			q.CompleteCommand(&disruption.Command{Candidates: candidates})
 		}
 	}
+}
+
+// Tainted reports whether the node has the taint that the queue and Karpenter's termination give it.
+func Tainted(node *corev1.Node) bool {
+	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.MatchTaint(&karpv1.DisruptedNoScheduleTaint) })
 }

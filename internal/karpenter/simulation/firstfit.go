@@ -25,7 +25,9 @@ func (s *Simulator) firstFit(ctx context.Context, nodes []*scheduling.ExistingNo
 		return pod.UID, &scheduling.PodData{Requests: resources.RequestsForPods(pod)}
 	})
 	queue := scheduling.NewQueue(slices.Clone(pods), data).List()
-	hosts := lo.Map(nodes, func(node *scheduling.ExistingNode, _ int) host { return host{ExistingNode: node, room: node.Available()} })
+	hosts := lo.Map(nodes, func(node *scheduling.ExistingNode, _ int) host {
+		return host{ExistingNode: node, room: node.Available()}
+	})
 	for i, pod := range queue {
 		// Pods of one size follow each other.
 		if i > 0 && !maps.EqualFunc(data[pod.UID].Requests, data[queue[i-1].UID].Requests, resource.Quantity.Equal) {

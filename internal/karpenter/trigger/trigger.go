@@ -7,7 +7,6 @@ package trigger
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/awslabs/operatorpkg/reconciler"
@@ -20,7 +19,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/controllers/provisioning"
 	"sigs.k8s.io/karpenter/pkg/controllers/provisioning/scheduling"
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
@@ -28,6 +26,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/operator/injection"
 	utilscontroller "sigs.k8s.io/karpenter/pkg/utils/controller"
 
+	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/queue"
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/simulation"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
@@ -83,8 +82,7 @@ func (c *Nodes) Register(ctx context.Context, m manager.Manager) error {
 
 // Reconcile asks for a check for as long as a run's node drains.
 func (c *Nodes) Reconcile(ctx context.Context, node *corev1.Node) (reconcile.Result, error) {
-	draining := slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.MatchTaint(&karpv1.DisruptedNoScheduleTaint) })
-	if !draining || node.Labels[v1alpha1.RetirementLabel] == "" {
+	if !queue.Tainted(node) || node.Labels[v1alpha1.RetirementLabel] == "" {
 		return c.Stock.Reconcile(ctx, node)
 	}
 	c.Batcher.Trigger(node.UID)
