@@ -33,9 +33,9 @@ var scenarios = []scenario{
 }
 
 // parts run only if they are named.
-var parts = lo.Map(fleetSeeds, func(seed uint64, _ int) scenario {
+var parts = append(lo.Map(fleetSeeds, func(seed uint64, _ int) scenario {
 	return scenario{fmt.Sprint("optimize-", seed), optimization(seed), false}
-})
+}), scenario{"slow-boot", slowBoot, false})
 
 // Names lists the scenarios and their parts.
 func Names() []string {

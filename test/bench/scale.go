@@ -76,11 +76,39 @@ func large(ctx context.Context, _, ebbtide side) ([]figure, error) {
 		alone("Replace 2,000 nodes: seconds", ours.seconds, target{}),
 		alone("  nodes a minute", ours.nodesAMinute(), target{}),
 		alone("  evictions a pod", float64(ours.evictions)/(nodes*podsPerNode), atMost(1)),
-		alone("  controller CPU-seconds a node", ours.perNode(ours.cpuSeconds), target{}),
+		alone("  controller CPU-milliseconds a node", 1000*ours.perNode(ours.cpuSeconds), target{}),
+		alone("  API server CPU-seconds a node", ours.perNode(ours.apiSeconds), target{}),
 		alone("  controller's peak resident MiB", ours.peakMebibytes, target{}),
-		alone("  the same at 200 nodes", small.peakMebibytes, target{}),
+		alone("Replace 200 nodes: seconds", small.seconds, target{}),
+		alone("  controller CPU-milliseconds a node", 1000*small.perNode(small.cpuSeconds), target{}),
+		alone("  API server CPU-seconds a node", small.perNode(small.apiSeconds), target{}),
+		alone("  controller's peak resident MiB", small.peakMebibytes, target{}),
 		alone("In a rollout, behind 200 dry runs: seconds to a disable", answered.disable.Seconds(), atMost(3)),
 		alone("  to a pause", answered.pause.Seconds(), atMost(3)),
 		alone("  to a cancel", answered.cancel.Seconds(), atMost(3)),
 	}, growth("200", "2,000", small, ours)...), errors.Join(err1, err2)
+}
+
+// slowBoot tells what a rollout's length costs from what its size does. Its 200 nodes boot so slowly that it lasts about
+// as long as that of 2,000 in large, which waits for the API server.
+func slowBoot(ctx context.Context, _, ebbtide side) ([]figure, error) {
+	ebbtide.heartbeat = slowHeartbeat
+	l := layout{nodes: 200, instanceType: fixture.Small, boot: 220 * time.Second}.with(v1alpha1.RolloutAnnotation, "true")
+	return play(ctx, ebbtide, func(t *trial) []figure {
+		// So few nodes would each bear much of what the controller and its profiler use with none at all.
+		var empty, o outcome
+		t.rest(settle)
+		t.profiled("empty", func() {
+			end := time.Now().Add(idleWindow)
+			empty = t.measure(layout{}, func() {}, func(counts) bool { return time.Now().After(end) })
+		})
+		pool := t.fill(l)
+		t.rest(settle)
+		t.profiled("slow-boot", func() { o = t.roll(pool, l) })
+		return []figure{
+			alone("Replace 200 nodes that boot slowly: seconds", o.seconds, target{}),
+			alone("  controller CPU-milliseconds a node", 1000*o.perNode(o.cpuSeconds), target{}),
+			alone("  less those of a controller with no nodes", 1000*o.perNode(o.cpuSeconds-o.seconds*empty.cpuSeconds/empty.seconds), target{}),
+		}
+	})
 }
