@@ -171,6 +171,8 @@ linters:
       forbid:
         - pattern: ^(time\.(Now|Since|Until|Sleep|After|AfterFunc|Tick|NewTicker|NewTimer)|v1\.(Now|NowMicro))$
           msg: the time is in the snapshot
+        - pattern: ^(resources\.Subtract|state\.StateNode\.Available)$
+          msg: it can edit what it subtracts from, so use resourcelist.Subtract
     exhaustive:
       default-signifies-exhaustive: true
     gocyclo:
@@ -192,6 +194,7 @@ linters:
         text: dot-imports
       # The plan alone is kept from reading the clock.
       - path-except: ^internal/plan/
+        text: the time is in the snapshot
         linters: [forbidigo]
       - path: _test\.go$
         linters: [forbidigo]

@@ -101,7 +101,7 @@ func (o *Operator) newParts(ctx context.Context, provider cloudprovider.CloudPro
 	p := parts{
 		Dependencies: disruption.Dependencies{
 			Client: kube, Provider: provider, Recorder: o.EventRecorder, StockClock: o.Clock, Settings: o.settings,
-			Cluster: state.NewCluster(o.Clock, fetch.Shared(kube), provider),
+			Cluster: state.NewCluster(o.Clock, kube, provider),
 			Cost:    cost.NewClusterCost(ctx, provider, kube),
 		},
 		gated:       simulation.HideDetached(nodepoolschedule.Gate(kube, o.GetAPIReader(), o.settings)),
@@ -131,7 +131,7 @@ func (o *Operator) standIns(p parts) []controller.Controller {
 		provisioning.NewPodController(p.Client, p.Provisioner, p.Cluster),
 		&trigger.Nodes{
 			Stock: provisioning.NewNodeController(p.Client, p.Provisioner), Wake: p.Provisioner.Trigger, Batcher: provisioning.NewBatcher[types.UID](o.Clock),
-			Simulator: p.simulator, Cluster: p.Cluster, Recorder: p.Recorder,
+			Simulator: p.simulator, Cluster: p.Cluster, Clock: o.Clock, Recorder: p.Recorder,
 		},
 		capacitybuffer.NewController(p.Client, p.Provisioner, p.virtualPods),
 		&nodepoolschedule.StaticProvisioning{
@@ -145,9 +145,6 @@ func (o *Operator) standIns(p parts) []controller.Controller {
 		informer.NewNodeClaimController(p.Client, p.Provider, p.Cluster, p.Cost),
 		informer.NewPricingController(p.Client, p.Provider, p.Cost),
 		metricsnodepool.NewController(p.Client, p.Provider, p.Cost),
-		// These read every Node and every pod again each minute, and the cluster state edits none.
-		informer.NewNodeController(fetch.Shared(p.Client), p.Cluster),
-		informer.NewPodController(fetch.Shared(p.Client), p.Cluster),
 	}
 }
 

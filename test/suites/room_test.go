@@ -10,12 +10,14 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// provisionerPasses is the line of the scrape that counts them, or empty before the first.
-func provisionerPasses() string {
-	line, _ := lo.Find(controller.metrics(), func(line string) bool {
-		return strings.HasPrefix(line, `karpenter_scheduler_scheduling_duration_seconds_count{controller="provisioner"}`)
-	})
+// seriesOf is a series' line in a scrape, or empty if it has none yet.
+func seriesOf(name string) string {
+	line, _ := lo.Find(controller.metrics(), func(line string) bool { return strings.HasPrefix(line, name) })
 	return line
+}
+
+func provisionerPasses() string {
+	return seriesOf(`karpenter_scheduler_scheduling_duration_seconds_count{controller="provisioner"}`)
 }
 
 var _ = Describe("A pod that a budget holds on a run's draining node", func() {
@@ -38,6 +40,7 @@ var _ = Describe("A pod that a budget holds on a run's draining node", func() {
 
 		create(barePod("taker", requesting("1"), boundTo(moved[0].Spec.NodeName)))
 		Eventually(seen.launched).WithArguments("prod").Should(HaveLen(3))
+		Expect(provisionerPasses()).NotTo(Equal(before))
 		Expect(seen.evictions("web")).To(Equal(1))
 	})
 })

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/controllers/provisioning/scheduling"
 	"sigs.k8s.io/karpenter/pkg/utils/resources"
 
+	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/resourcelist"
 	"github.com/ebbtide-k8s/ebbtide/internal/text"
 )
 
@@ -64,7 +65,7 @@ func (sc *scenario) limitReasons(claims []*scheduling.NodeClaim) map[types.UID]R
 func (u *poolUsage) describe(needed corev1.ResourceList) string {
 	short, state := negative(u.headroom()), "is already exceeded"
 	if len(short) == 0 {
-		short, state = negative(resources.Subtract(u.replacementLimits(), resources.Merge(u.staying, needed))), "leaves no room for a new node"
+		short, state = negative(resourcelist.Subtract(u.replacementLimits(), resources.Merge(u.staying, needed))), "leaves no room for a new node"
 	}
 	if len(short) == 0 {
 		// Other new nodes have used the room, each counted as the largest type that it may get.

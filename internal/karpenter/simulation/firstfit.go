@@ -26,7 +26,7 @@ func (s *Simulator) firstFit(ctx context.Context, nodes []*scheduling.ExistingNo
 	})
 	queue := scheduling.NewQueue(slices.Clone(pods), data).List()
 	hosts := lo.Map(nodes, func(node *scheduling.ExistingNode, _ int) host {
-		return host{ExistingNode: node, room: node.Available()}
+		return host{ExistingNode: node, room: available(node.StateNode)}
 	})
 	for i, pod := range queue {
 		// Pods of one size follow each other.

@@ -8,6 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -44,8 +45,22 @@ func (c *cluster) mixed(random *rand.Rand) {
 		c.node(name, "web", nodeKinds[random.IntN(len(nodeKinds))])
 		c.pod("on-"+name, name, fmt.Sprint(random.IntN(4)))
 	}
+	if random.IntN(2) == 0 {
+		create(c, &appsv1.DaemonSet{ObjectMeta: metav1.ObjectMeta{Name: "agent", Namespace: "default"}}, func(agent *appsv1.DaemonSet) {
+			agent.Spec.Template.Spec.Containers = []corev1.Container{{
+				Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("250m")}},
+			}}
+		})
+	}
+	labelledApp := func(pod *corev1.Pod) { pod.Labels = map[string]string{"app": "apart"} }
 	podKinds := []func(*corev1.Pod){
 		func(*corev1.Pod) {}, inZone("b"), preferring("b"), onPort80, c.persistent, c.ephemeral, spreading(zoneKey, corev1.NodeInclusionPolicyHonor),
+		labelledApp, func(pod *corev1.Pod) {
+			labelledApp(pod)
+			pod.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
+				{TopologyKey: corev1.LabelHostname, LabelSelector: &metav1.LabelSelector{MatchLabels: pod.Labels}},
+			}}}
+		},
 		func(pod *corev1.Pod) {
 			pod.Spec.Containers[0].Resources.Requests[corev1.ResourceMemory] = resource.MustParse("3Gi")
 		},
@@ -105,4 +120,20 @@ func TestFirstFitPlacesPodsAsTheSchedulerDoes(t *testing.T) {
 	g := NewWithT(t)
 	g.Expect(whole).To(BeNumerically(">", 3), "clusters in which it left no pod to the scheduler")
 	g.Expect(partial).To(BeNumerically(">", 3), "clusters in which it left some")
+}
+
+func TestSimulationsLeaveAHugeDiskItsRoom(t *testing.T) {
+	c := newCluster(t)
+	c.node("spare", "", func(node *corev1.Node) {
+		node.Status.Allocatable[corev1.ResourceEphemeralStorage] = resource.MustParse("100Ti")
+	})
+	c.node("leaving", "")
+	for name, node := range map[string]string{"staying": "spare", "moving": "leaving"} {
+		c.pod(name, node, "1", func(pod *corev1.Pod) {
+			pod.Spec.Containers[0].Resources.Requests[corev1.ResourceEphemeralStorage] = resource.MustParse("50Ti")
+		})
+	}
+	for range 2 {
+		c.Expect(c.remove("leaving").Hosts).To(ConsistOf("spare"))
+	}
 }

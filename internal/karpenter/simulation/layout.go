@@ -21,6 +21,7 @@ import (
 
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/catalog"
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/fleet"
+	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/resourcelist"
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/template"
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/layout"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
@@ -132,11 +133,11 @@ func (sc *scenario) checkLimits(launches []*scheduling.NodeClaim) (over []string
 	pools := byPool(launches)
 	for _, name := range slices.Sorted(maps.Keys(pools)) {
 		usage, needed := sc.pools[name], likelyCapacity(pools[name]...)
-		if len(negative(resources.Subtract(usage.headroom(), needed))) == 0 {
+		if len(negative(resourcelist.Subtract(usage.headroom(), needed))) == 0 {
 			continue
 		}
 		usage.contender, _ = lo.Find(sc.pending, template.Of(usage.NodePool).Admits)
-		if !usage.mayExceed() || len(negative(resources.Subtract(usage.replacementLimits(), resources.Merge(usage.staying, needed)))) > 0 {
+		if !usage.mayExceed() || len(negative(resourcelist.Subtract(usage.replacementLimits(), resources.Merge(usage.staying, needed)))) > 0 {
 			return nil, usage.describe(needed)
 		}
 		over = append(over, name)

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/utils/resources"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/price"
+	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/resourcelist"
 )
 
 // poolUsage is what counts against one pool's limits.
@@ -29,7 +30,7 @@ func (u *poolUsage) limited() bool { return len(u.Spec.Limits) > 0 }
 
 // headroom is what is left of the limits while all of the pool's nodes exist.
 func (u *poolUsage) headroom() corev1.ResourceList {
-	return resources.Subtract(corev1.ResourceList(u.Spec.Limits), resources.Merge(u.staying, u.removed, u.draining))
+	return resourcelist.Subtract(corev1.ResourceList(u.Spec.Limits), resources.Merge(u.staying, u.removed, u.draining))
 }
 
 // exceeded reports whether the pool is over its limits already. It then launches nothing: that would be a second batch
@@ -46,7 +47,7 @@ func (u *poolUsage) strictLimits() corev1.ResourceList {
 	if u.exceeded() {
 		return corev1.ResourceList{resources.Node: {}}
 	}
-	return resources.Subtract(corev1.ResourceList(u.Spec.Limits), resources.Merge(u.removed, u.draining))
+	return resourcelist.Subtract(corev1.ResourceList(u.Spec.Limits), resources.Merge(u.removed, u.draining))
 }
 
 // replacementLimits are the strictLimits, plus the removed nodes' share if the pool may use that.
@@ -54,13 +55,13 @@ func (u *poolUsage) replacementLimits() corev1.ResourceList {
 	if !u.mayExceed() {
 		return u.strictLimits()
 	}
-	return resources.Subtract(corev1.ResourceList(u.Spec.Limits), u.draining)
+	return resourcelist.Subtract(corev1.ResourceList(u.Spec.Limits), u.draining)
 }
 
 // confine narrows the instance types of new nodes so that they stay within the headroom, whichever the cloud picks. It
 // changes nothing, and reports false, if that would cost one of them its cheapest type or its minValues.
 func (u *poolUsage) confine(claims []*scheduling.NodeClaim) bool {
-	spare := resources.Subtract(u.headroom(), likelyCapacity(claims...))
+	spare := resourcelist.Subtract(u.headroom(), likelyCapacity(claims...))
 	if len(negative(spare)) > 0 {
 		return false
 	}
@@ -68,12 +69,12 @@ func (u *poolUsage) confine(claims []*scheduling.NodeClaim) bool {
 	for i, claim := range claims {
 		allowed := lo.PickByKeys(resources.Merge(spare, likelyCapacity(claim)), lo.Keys(spare))
 		narrowed[i] = lo.Filter(claim.InstanceTypeOptions, func(it *cloudprovider.InstanceType, _ int) bool {
-			return len(negative(resources.Subtract(allowed, capacityOf(it)))) == 0
+			return len(negative(resourcelist.Subtract(allowed, capacityOf(it)))) == 0
 		})
 		if _, _, err := narrowed[i].SatisfiesMinValues(claim.Requirements); err != nil || len(narrowed[i]) == 0 {
 			return false
 		}
-		spare = resources.Subtract(allowed, resources.MaxResources(lo.Map(narrowed[i], func(it *cloudprovider.InstanceType, _ int) corev1.ResourceList {
+		spare = resourcelist.Subtract(allowed, resources.MaxResources(lo.Map(narrowed[i], func(it *cloudprovider.InstanceType, _ int) corev1.ResourceList {
 			return capacityOf(it)
 		})...))
 	}

@@ -37,6 +37,18 @@ func TestAPoolThatNeedNotGoOverDoesNot(t *testing.T) {
 	c.Expect(typesOf(plan.Launches[0])).To(ConsistOf("c4"))
 }
 
+func TestALimitWithAFractionCountsLikeAnyOther(t *testing.T) {
+	for _, quantity := range []string{"12800Mi", "12.5Gi"} {
+		c := newCluster(t)
+		c.pool("web", limit(corev1.ResourceMemory, quantity))
+		c.busy("web", "one", "two")
+		plan := c.remove("one")
+		c.Expect(plan.Unschedulable).To(BeEmpty(), quantity)
+		c.Expect(plan.OverLimit).To(BeEmpty(), quantity)
+		c.Expect(plan.Launches).To(HaveLen(1), quantity)
+	}
+}
+
 func TestMinValuesOutweighStayingWithinTheLimit(t *testing.T) {
 	c := newCluster(t)
 	c.pool("web", limit(corev1.ResourceCPU, "12"), offering(corev1.LabelInstanceTypeStable, "c4", "c8"), func(pool *karpv1.NodePool) {

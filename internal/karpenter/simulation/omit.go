@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
 	"sigs.k8s.io/karpenter/pkg/utils/resources"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/resourcelist"
 )
 
 // omitFullNodes keeps from the scheduler the nodes that have room for none of the pods. It would try each pod on each
@@ -26,11 +28,15 @@ func (sc *scenario) omitFullNodes() {
 		}
 	}
 	var full []*state.StateNode
-	sc.targets, full = lo.FilterReject(sc.targets, func(node *state.StateNode, _ int) bool { return resources.Fits(least, node.Available()) })
+	sc.targets, full = lo.FilterReject(sc.targets, func(node *state.StateNode, _ int) bool { return resources.Fits(least, available(node)) })
 	for _, node := range full {
 		usage := sc.usageOf(node)
 		usage.omitted = resources.MergeInto(usage.omitted, node.Capacity())
 	}
+}
+
+func available(node *state.StateNode) corev1.ResourceList {
+	return resourcelist.Subtract(node.Allocatable(), node.PodRequests())
 }
 
 func dependsOnOtherPods(pod *corev1.Pod) bool {

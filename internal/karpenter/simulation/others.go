@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/karpenter/pkg/controllers/provisioning/scheduling"
 	"sigs.k8s.io/karpenter/pkg/utils/resources"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/resourcelist"
 )
 
 // Pending pods, and those of nodes that are leaving already, get to the room on existing nodes before a plan's pods do.
@@ -48,7 +50,7 @@ func (sc *scenario) book(results scheduling.Results) {
 	sc.targets = nil
 	for _, node := range results.ExistingNodes {
 		if len(node.Pods) > 0 {
-			setAllocatable(node.StateNode, resources.Subtract(node.Allocatable(), resources.RequestsForPods(node.Pods...)))
+			setAllocatable(node.StateNode, resourcelist.Subtract(node.Allocatable(), resources.RequestsForPods(node.Pods...)))
 		}
 		sc.targets = append(sc.targets, node.StateNode)
 	}

@@ -2,9 +2,13 @@ package simulation
 
 import (
 	"context"
+	"fmt"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/clock"
 	"sigs.k8s.io/karpenter/pkg/controllers/provisioning/scheduling"
+	"sigs.k8s.io/karpenter/pkg/events"
+	"sigs.k8s.io/karpenter/pkg/utils/pdb"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fetch"
 )
@@ -17,11 +21,12 @@ type Room struct {
 	Hosts []*scheduling.ExistingNode
 }
 
-// FindRoom costs a fraction of a pass of the provisioner, which copies every node. The cluster state must be synced.
-func (s *Simulator) FindRoom(ctx context.Context) (Room, error) {
+// FindRoom costs a fraction of a pass of the provisioner, which copies every node. It takes the pods as the provisioner does,
+// and not as their replacements will be. The cluster state must be synced.
+func (s *Simulator) FindRoom(ctx context.Context, clk clock.Clock, recorder events.Recorder) (Room, error) {
 	return bounded(ctx, func(ctx context.Context) (Room, error) {
 		// A pod that is replaced between these two reads counts twice, which only errs towards too little room.
-		pods, err := s.leavingPods(ctx)
+		pods, err := s.leavingPods(ctx, clk, recorder)
 		if err != nil || len(pods) == 0 {
 			return Room{Enough: err == nil}, err
 		}
@@ -29,11 +34,7 @@ func (s *Simulator) FindRoom(ctx context.Context) (Room, error) {
 		if err != nil || len(sc.pending) > 0 {
 			return Room{}, err
 		}
-		for _, pod := range pods {
-			if sc.addMoving(ctx, pod) != nil {
-				return Room{}, nil //nolint:nilerr // Its volumes keep it from any node.
-			}
-		}
+		sc.moving = pods
 		sc.omitFullNodes()
 		// The pools launch nothing here, but a spread counts their zones.
 		ctx = sc.view.with(sc.limitedTo((*poolUsage).strictLimits)).into(ctx)
@@ -46,12 +47,16 @@ func (s *Simulator) FindRoom(ctx context.Context) (Room, error) {
 }
 
 // leavingPods returns copies of the pods that the provisioner would place for the nodes that are leaving.
-func (s *Simulator) leavingPods(ctx context.Context) ([]*corev1.Pod, error) {
+func (s *Simulator) leavingPods(ctx context.Context, clk clock.Clock, recorder events.Recorder) ([]*corev1.Pod, error) {
 	var leaving []*corev1.Node
 	for node := range s.cluster.Nodes() {
 		if node.MarkedForDeletion() {
 			leaving = append(leaving, node.Node)
 		}
+	}
+	budgets, err := pdb.NewLimits(ctx, s.client)
+	if err != nil {
+		return nil, fmt.Errorf("reading poddisruptionbudgets, %w", err)
 	}
 	var all []*corev1.Pod
 	for _, node := range leaving {
@@ -59,7 +64,11 @@ func (s *Simulator) leavingPods(ctx context.Context) ([]*corev1.Pod, error) {
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, reschedulable(pods)...)
+		for _, pod := range pods {
+			if budgets.IsCurrentlyReschedulable(pod, clk, recorder) {
+				all = append(all, pod.DeepCopy())
+			}
+		}
 	}
-	return s.recreated(ctx, all)
+	return all, nil
 }

@@ -6,6 +6,8 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/samber/lo"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/clock"
+	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/controllers/provisioning/scheduling"
 )
 
@@ -20,10 +22,12 @@ func draining(t *testing.T, edits ...func(*corev1.Pod)) *cluster {
 	return c
 }
 
+func (c *cluster) room() Room { return lo.Must(c.FindRoom(c.ctx, clock.RealClock{}, Silent{})) }
+
 func TestRoomIsEnoughIfTheNodesThatStayTakeEveryPod(t *testing.T) {
 	c := draining(t)
 	c.busy("web", "full")
-	room := lo.Must(c.FindRoom(c.ctx))
+	room := c.room()
 	c.Expect(room.Enough).To(BeTrue())
 	c.Expect(placement(scheduling.Results{ExistingNodes: room.Hosts})).To(Equal(map[string]string{"moving": "spare"}))
 }
@@ -32,7 +36,13 @@ func TestRoomIsEnoughOnceThePodsHaveLeft(t *testing.T) {
 	c := newCluster(t)
 	c.node("leaving", "web")
 	c.cluster.MarkForDeletion("leaving")
-	c.Expect(c.FindRoom(c.ctx)).To(Equal(Room{Enough: true}))
+	c.Expect(c.room()).To(Equal(Room{Enough: true}))
+}
+
+func TestNoRoomIsKeptForAPodThatCannotBeEvicted(t *testing.T) {
+	c := draining(t, func(pod *corev1.Pod) { pod.Annotations = map[string]string{karpv1.DoNotDisruptAnnotationKey: "true"} })
+	c.Expect(placement(lo.Must(c.provisioner.Schedule(c.ctx)))).To(BeEmpty())
+	c.Expect(c.room()).To(Equal(Room{Enough: true}))
 }
 
 func TestRoomIsNotEnoughWheneverTheProvisionerWouldLaunch(t *testing.T) {
@@ -58,6 +68,16 @@ func TestRoomIsNotEnoughWheneverTheProvisionerWouldLaunch(t *testing.T) {
 			c.pod("pending", "", "2")
 			return c
 		},
+		"its ephemeral volume is in another zone": func(t *testing.T) *cluster {
+			c := newCluster(t)
+			c.pool("web")
+			c.class()
+			c.node("spare", "web", labelled(zoneKey, "b"))
+			c.node("leaving", "web")
+			c.pod("moving", "leaving", "3", c.ephemeral)
+			c.cluster.MarkForDeletion("leaving")
+			return c
+		},
 		"the pod prefers another zone": func(t *testing.T) *cluster { return draining(t, preferring("b")) },
 		"a spread counts a zone that has no node yet": func(t *testing.T) *cluster {
 			c := draining(t, spreading(zoneKey, corev1.NodeInclusionPolicyIgnore))
@@ -68,7 +88,7 @@ func TestRoomIsNotEnoughWheneverTheProvisionerWouldLaunch(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			c := setUp(t)
 			c.Expect(lo.Must(c.provisioner.Schedule(c.ctx)).NewNodeClaims).NotTo(BeEmpty())
-			c.Expect(c.FindRoom(c.ctx)).To(Equal(Room{}))
+			c.Expect(c.room()).To(Equal(Room{}))
 		})
 	}
 }
@@ -77,5 +97,5 @@ func TestRoomIsNotEnoughForAPodWhoseVolumeIsMissing(t *testing.T) {
 	c := draining(t, func(pod *corev1.Pod) {
 		pod.Spec.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "gone"}}}}
 	})
-	c.Expect(c.FindRoom(c.ctx)).To(Equal(Room{}))
+	c.Expect(c.room()).To(Equal(Room{}))
 }

@@ -14,6 +14,7 @@ import (
 	podutils "sigs.k8s.io/karpenter/pkg/utils/pod"
 	"sigs.k8s.io/karpenter/pkg/utils/resources"
 
+	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/resourcelist"
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/fetch"
 )
 
@@ -82,7 +83,7 @@ func (sc *scenario) addNode(node *state.StateNode, removed sets.Set[string], pre
 	default:
 		node = withPods(node)
 		if booked, ok := premises.booked[id]; ok {
-			setAllocatable(node, resources.Subtract(node.Allocatable(), booked))
+			setAllocatable(node, resourcelist.Subtract(node.Allocatable(), booked))
 		}
 		sc.addTarget(node)
 	}

@@ -15,6 +15,8 @@ import (
 	"sigs.k8s.io/karpenter/pkg/operator/options"
 	karpscheduling "sigs.k8s.io/karpenter/pkg/scheduling"
 	"sigs.k8s.io/karpenter/pkg/utils/resources"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/resourcelist"
 )
 
 var errNodeLimit = errors.New("a new node for it would exceed its NodePool's limits.nodes")
@@ -25,10 +27,17 @@ func (sc *scenario) scheduler(ctx context.Context, pods []*corev1.Pod, targets [
 	if options.FromContext(ctx).PreferencePolicy == options.PreferencePolicyIgnore {
 		opts = append(opts, scheduling.IgnorePreferences)
 	}
-	// The scheduler books host ports and volumes on its nodes.
-	scheduler, err := sc.provisioner.NewScheduler(ctx, pods, copies(targets), uids(sc.moving).Intersection(uids(pods)), opts...)
+	// The scheduler books host ports and volumes on its nodes. While it is built, it may also lower their allocatable room.
+	nodes := copies(targets)
+	for _, node := range nodes {
+		setAllocatable(node, node.Allocatable().DeepCopy())
+	}
+	scheduler, err := sc.provisioner.NewScheduler(ctx, pods, nodes, uids(sc.moving).Intersection(uids(pods)), opts...)
 	if err != nil {
 		return nil, nil, fmt.Errorf("creating scheduler, %w", err)
+	}
+	for i, node := range nodes {
+		shareObjects(node, targets[i])
 	}
 	// It shows its nodes only in a result.
 	empty, err := scheduler.Solve(ctx, nil)
@@ -68,7 +77,7 @@ func (sc *scenario) solveWithin(ctx context.Context, pods []*corev1.Pod, limitsO
 	// The scheduler holds the existing nodes against limits.nodes, but not the ones that it adds.
 	for name, claims := range byPool(results.NewNodeClaims) {
 		usage := sc.pools[name]
-		room, limited := resources.Subtract(limitsOf(usage), usage.staying)[resources.Node]
+		room, limited := resourcelist.Subtract(limitsOf(usage), usage.staying)[resources.Node]
 		if !limited {
 			continue
 		}
@@ -86,7 +95,7 @@ func (sc *scenario) solveWithin(ctx context.Context, pods []*corev1.Pod, limitsO
 func (sc *scenario) limitedTo(limitsOf func(*poolUsage) corev1.ResourceList) []karpv1.NodePool {
 	return lo.MapToSlice(sc.pools, func(_ string, usage *poolUsage) karpv1.NodePool {
 		pool := *usage.NodePool
-		pool.Spec.Limits = karpv1.Limits(resources.Subtract(limitsOf(usage), usage.omitted))
+		pool.Spec.Limits = karpv1.Limits(resourcelist.Subtract(limitsOf(usage), usage.omitted))
 		return pool
 	})
 }

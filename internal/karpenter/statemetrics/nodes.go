@@ -20,6 +20,8 @@ import (
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
 	"sigs.k8s.io/karpenter/pkg/metrics"
 	"sigs.k8s.io/karpenter/pkg/utils/resources"
+
+	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/resourcelist"
 )
 
 // nodes works out Karpenter's gauges of nodes for a scrape.
@@ -97,7 +99,7 @@ func (c *nodes) read() map[string]reading {
 		}
 		has := n.Node.Status
 		readings[n.Node.Name] = reading{labels, n.Node.CreationTimestamp.Time, map[opmetrics.GaugeMetric]corev1.ResourceList{
-			metricsnode.Allocatable: has.Allocatable.DeepCopy(), metricsnode.SystemOverhead: resources.Subtract(has.Capacity, has.Allocatable),
+			metricsnode.Allocatable: has.Allocatable.DeepCopy(), metricsnode.SystemOverhead: resourcelist.Subtract(has.Capacity, has.Allocatable),
 			metricsnode.TotalPodRequests: n.PodRequests(), metricsnode.TotalPodLimits: n.PodLimits(),
 			metricsnode.TotalDaemonRequests: n.DaemonSetRequests(), metricsnode.TotalDaemonLimits: n.DaemonSetLimits(),
 		}, n.Allocatable().DeepCopy()}

@@ -17,7 +17,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/cloudprovider"
@@ -40,6 +42,16 @@ const (
 	minRetriesPerSecond    = 10
 	minBackoff, maxBackoff = 100 * time.Millisecond, 10 * time.Second
 )
+
+var newDeadline = predicate.Funcs{
+	CreateFunc: func(event.CreateEvent) bool { return false },
+	DeleteFunc: func(event.DeleteEvent) bool { return false },
+	UpdateFunc: func(e event.UpdateEvent) bool { return deadlineOf(e.ObjectOld) != deadlineOf(e.ObjectNew) },
+}
+
+func deadlineOf(claim client.Object) string {
+	return claim.GetAnnotations()[karpv1.NodeClaimTerminationTimestampAnnotationKey]
+}
 
 // Stock is Karpenter's controller that drains and terminates nodes.
 type Stock interface {
@@ -73,6 +85,8 @@ func (c *Controller) Register(ctx context.Context, m manager.Manager) error {
 	return controllerruntime.NewControllerManagedBy(m).
 		Named(c.Name()).
 		For(&corev1.Node{}, builder.WithPredicates(nodeutils.IsManagedPredicateFuncs(c.provider))).
+		// A drain may be forced while its node waits for a turn.
+		Watches(&karpv1.NodeClaim{}, nodeutils.NodeClaimEventHandler(m.GetClient()), builder.WithPredicates(newDeadline)).
 		WithOptions(controller.Options{MaxConcurrentReconciles: workers, RateLimiter: workqueue.NewTypedMaxOfRateLimiter(backoff, bucket)}).
 		Complete(reconcile.AsReconciler(m.GetClient(), c))
 }
@@ -90,7 +104,7 @@ func (c *Controller) Reconcile(ctx context.Context, node *corev1.Node) (reconcil
 func (c *Controller) mayHaveDeadline(ctx context.Context, node *corev1.Node) bool {
 	claims, err := fetch.ListClaims(ctx, c.cache, nodeclaimutils.ForProviderID(node.Spec.ProviderID))
 	return err != nil || slices.ContainsFunc(claims, func(claim *karpv1.NodeClaim) bool {
-		return claim.Spec.TerminationGracePeriod != nil || claim.Annotations[karpv1.NodeClaimTerminationTimestampAnnotationKey] != ""
+		return claim.Spec.TerminationGracePeriod != nil || deadlineOf(claim) != ""
 	})
 }
 

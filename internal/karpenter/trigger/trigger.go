@@ -14,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/utils/clock"
 	controllerruntime "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -24,6 +25,7 @@ import (
 	"sigs.k8s.io/karpenter/pkg/controllers/state"
 	"sigs.k8s.io/karpenter/pkg/events"
 	"sigs.k8s.io/karpenter/pkg/operator/injection"
+	"sigs.k8s.io/karpenter/pkg/operator/options"
 	utilscontroller "sigs.k8s.io/karpenter/pkg/utils/controller"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/queue"
@@ -47,7 +49,7 @@ type Stock interface {
 // Simulator looks for room.
 type Simulator interface {
 	Synced(context.Context) bool
-	FindRoom(context.Context) (simulation.Room, error)
+	FindRoom(context.Context, clock.Clock, events.Recorder) (simulation.Room, error)
 }
 
 // Nodes stands in for Stock.
@@ -59,6 +61,7 @@ type Nodes struct {
 	Batcher   *provisioning.Batcher[types.UID]
 	Simulator Simulator
 	Cluster   *state.Cluster
+	Clock     clock.Clock
 	Recorder  events.Recorder
 }
 
@@ -70,7 +73,7 @@ func (c *Nodes) Register(ctx context.Context, m manager.Manager) error {
 	if err := controllerruntime.NewControllerManagedBy(m).
 		Named(checkName).
 		WatchesRawSource(singleton.Source()).
-		Complete(singleton.AsReconciler(check{c})); err != nil {
+		Complete(singleton.AsReconciler(&check{Nodes: c})); err != nil {
 		return err
 	}
 	return controllerruntime.NewControllerManagedBy(m).
@@ -82,30 +85,36 @@ func (c *Nodes) Register(ctx context.Context, m manager.Manager) error {
 
 // Reconcile asks for a check for as long as a run's node drains.
 func (c *Nodes) Reconcile(ctx context.Context, node *corev1.Node) (reconcile.Result, error) {
-	if !queue.Tainted(node) || node.Labels[v1alpha1.RetirementLabel] == "" {
+	// Only the provisioner knows which of a CapacityBuffer's pods a node held room for.
+	if !queue.Tainted(node) || node.Labels[v1alpha1.RetirementLabel] == "" || options.FromContext(ctx).FeatureGates.CapacityBuffer {
 		return c.Stock.Reconcile(ctx, node)
 	}
 	c.Batcher.Trigger(node.UID)
 	return reconcile.Result{RequeueAfter: pollInterval}, nil
 }
 
-type check struct{ *Nodes }
+type check struct {
+	*Nodes
+	// lacked is true if the check before found too little room. One more pass then clears what the provisioner has reported.
+	lacked bool
+}
 
 // Reconcile wakes the provisioner unless there is room for sure. If there is, it nominates the hosts as the provisioner
 // would have, which keeps consolidation off them.
-func (c check) Reconcile(ctx context.Context) (reconciler.Result, error) {
+func (c *check) Reconcile(ctx context.Context) (reconciler.Result, error) {
 	ctx = injection.WithControllerName(ctx, checkName)
 	// The provisioner too passes over a state that is not synced. The nodes ask again.
 	if c.Batcher.Wait(ctx) && c.Simulator.Synced(ctx) {
-		room, err := c.Simulator.FindRoom(ctx)
+		room, err := c.Simulator.FindRoom(ctx, c.Clock, c.Recorder)
 		if err != nil && ctx.Err() == nil {
 			log.FromContext(ctx).Error(err, "failed looking for room")
 		}
-		if room.Enough {
+		if room.Enough && !c.lacked {
 			scheduling.Results{ExistingNodes: room.Hosts}.Record(ctx, c.Recorder, c.Cluster)
 		} else {
 			c.Wake(uuid.NewUUID())
 		}
+		c.lacked = !room.Enough
 	}
 	return reconciler.Result{RequeueAfter: singleton.RequeueImmediately}, nil
 }

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/controllers/provisioning"
+	"sigs.k8s.io/karpenter/pkg/events"
 	"sigs.k8s.io/karpenter/pkg/operator/options"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/simulation"
@@ -25,9 +26,9 @@ type outcome struct{ toStock, checks, wakes int }
 // surroundings stands for Karpenter's controller and for the simulator.
 type surroundings struct {
 	outcome
-	unsynced bool
-	room     simulation.Room
-	err      error
+	unsynced, buffers bool
+	room              simulation.Room
+	err               error
 }
 
 func (s *surroundings) Name() string                { return "provisioner.trigger.node" }
@@ -38,13 +39,44 @@ func (s *surroundings) Reconcile(context.Context, *corev1.Node) (reconcile.Resul
 	return reconcile.Result{}, nil
 }
 
-func (s *surroundings) FindRoom(context.Context) (simulation.Room, error) {
+func (s *surroundings) FindRoom(context.Context, clock.Clock, events.Recorder) (simulation.Room, error) {
 	s.checks++
 	return s.room, s.err
 }
 
+func (s *surroundings) check() *check {
+	return &check{Nodes: &Nodes{Stock: s, Simulator: s, Wake: func(types.UID) { s.wakes++ }, Batcher: provisioning.NewBatcher[types.UID](clock.RealClock{})}}
+}
+
+// present has a node reconciled, and then gives the check its turn.
+func (s *surroundings) present(t *testing.T, c *check, labels map[string]string, taints []corev1.Taint) {
+	t.Helper()
+	ctx := options.ToContext(t.Context(), &options.Options{
+		BatchIdleDuration: time.Millisecond, BatchMaxDuration: time.Second, FeatureGates: options.FeatureGates{CapacityBuffer: s.buffers},
+	})
+	result, err := c.Nodes.Reconcile(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: labels}, Spec: corev1.NodeSpec{Taints: taints}})
+	if _, checkErr := c.Reconcile(ctx); err != nil || checkErr != nil {
+		t.Fatal(err, checkErr)
+	}
+	if s.toStock == 0 && result.RequeueAfter != 10*time.Second {
+		t.Errorf("the node comes up again after %s, want 10s", result.RequeueAfter)
+	}
+}
+
+var ofARun, tainted = map[string]string{v1alpha1.RetirementLabel: "roll"}, []corev1.Taint{karpv1.DisruptedNoScheduleTaint}
+
+func TestTheProvisionerGetsOneMorePassOnceRoomIsBack(t *testing.T) {
+	s := &surroundings{}
+	c := s.check()
+	for _, s.room.Enough = range []bool{false, true, true} {
+		s.present(t, c, ofARun, tainted)
+	}
+	if want := (outcome{checks: 3, wakes: 2}); s.outcome != want {
+		t.Errorf("got %+v, want %+v", s.outcome, want)
+	}
+}
+
 func TestWhatANodeLeadsTo(t *testing.T) {
-	ofARun, tainted := map[string]string{v1alpha1.RetirementLabel: "roll"}, []corev1.Taint{karpv1.DisruptedNoScheduleTaint}
 	for name, tc := range map[string]struct {
 		labels map[string]string
 		taints []corev1.Taint
@@ -53,6 +85,7 @@ func TestWhatANodeLeadsTo(t *testing.T) {
 	}{
 		"Karpenter drains it":          {nil, tainted, surroundings{}, outcome{toStock: 1}},
 		"a run has only selected it":   {ofARun, nil, surroundings{}, outcome{toStock: 1}},
+		"capacity buffers are on":      {ofARun, tainted, surroundings{buffers: true}, outcome{toStock: 1}},
 		"a run drains it into room":    {ofARun, tainted, surroundings{room: simulation.Room{Enough: true}}, outcome{checks: 1}},
 		"its pods have lost that room": {ofARun, tainted, surroundings{}, outcome{checks: 1, wakes: 1}},
 		"the check fails":              {ofARun, tainted, surroundings{err: errors.New("refused")}, outcome{checks: 1, wakes: 1}},
@@ -60,17 +93,9 @@ func TestWhatANodeLeadsTo(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			ctx, s := options.ToContext(t.Context(), &options.Options{BatchIdleDuration: time.Millisecond, BatchMaxDuration: time.Second}), &tc.given
-			nodes := &Nodes{Stock: s, Simulator: s, Wake: func(types.UID) { s.wakes++ }, Batcher: provisioning.NewBatcher[types.UID](clock.RealClock{})}
-			result, err := nodes.Reconcile(ctx, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Labels: tc.labels}, Spec: corev1.NodeSpec{Taints: tc.taints}})
-			if _, checkErr := (check{nodes}).Reconcile(ctx); err != nil || checkErr != nil {
-				t.Fatal(err, checkErr)
-			}
-			if s.outcome != tc.want {
+			s := &tc.given
+			if s.present(t, s.check(), tc.labels, tc.taints); s.outcome != tc.want {
 				t.Errorf("got %+v, want %+v", s.outcome, tc.want)
-			}
-			if s.toStock == 0 && result.RequeueAfter != 10*time.Second {
-				t.Errorf("the node comes up again after %s, want 10s", result.RequeueAfter)
 			}
 		})
 	}
