@@ -5,6 +5,7 @@ import (
 
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/util/sets"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/utils/resources"
@@ -37,16 +38,17 @@ func TestAPoolThatNeedNotGoOverDoesNot(t *testing.T) {
 	c.Expect(typesOf(plan.Launches[0])).To(ConsistOf("c4"))
 }
 
-func TestALimitWithAFractionCountsLikeAnyOther(t *testing.T) {
-	for _, quantity := range []string{"12800Mi", "12.5Gi"} {
-		c := newCluster(t)
-		c.pool("web", limit(corev1.ResourceMemory, quantity))
-		c.busy("web", "one", "two")
-		plan := c.remove("one")
-		c.Expect(plan.Unschedulable).To(BeEmpty(), quantity)
-		c.Expect(plan.OverLimit).To(BeEmpty(), quantity)
-		c.Expect(plan.Launches).To(HaveLen(1), quantity)
+func TestAHugeLimitCountsEachNodeOnce(t *testing.T) {
+	c := newCluster(t)
+	c.pool("web", limit(corev1.ResourceMemory, "100Ti"))
+	for _, name := range []string{"one", "two"} {
+		c.node(name, "web", func(node *corev1.Node) { node.Status.Capacity[corev1.ResourceMemory] = resource.MustParse("40Ti") })
+		c.pod(name, name, "3")
 	}
+	plan := c.remove("one")
+	c.Expect(plan.Unschedulable).To(BeEmpty())
+	c.Expect(plan.OverLimit).To(BeEmpty())
+	c.Expect(plan.Launches).To(HaveLen(1))
 }
 
 func TestMinValuesOutweighStayingWithinTheLimit(t *testing.T) {
