@@ -2,9 +2,7 @@ package disruption
 
 import (
 	"context"
-	"slices"
 
-	"github.com/awslabs/operatorpkg/status"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -12,6 +10,7 @@ import (
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/queue"
+	"github.com/ebbtide-k8s/ebbtide/internal/rules/pools"
 )
 
 // markedOnly is the client of Karpenter's loop. Each pass begins by clearing the taints and conditions that commands
@@ -29,7 +28,7 @@ func (c markedOnly) Get(ctx context.Context, key client.ObjectKey, obj client.Ob
 	case *karpv1.NodeClaim:
 		claim := &karpv1.NodeClaim{}
 		err = c.Client.Get(ctx, key, claim, client.UnsafeDisableDeepCopy)
-		marked = slices.ContainsFunc(claim.Status.Conditions, func(c status.Condition) bool { return c.Type == karpv1.ConditionTypeDisruptionReason })
+		marked = pools.Condition(claim, karpv1.ConditionTypeDisruptionReason) != nil
 	}
 	switch {
 	case err != nil:
