@@ -32,6 +32,8 @@ type Result struct {
 	RequeueAfter time.Duration
 	// Urgent is true if the next Plan has work that waits for nothing in the cluster.
 	Urgent bool
+	// Settling is true if a drain waits for cordons to take hold, and so cannot begin before Memory.SettledAt.
+	Settling bool
 	// Simulated is true if it rests on a simulation or on a node group's size, and so counts on room that another run may want too.
 	Simulated bool
 	Memory    Memory

@@ -115,14 +115,17 @@ func setCordon(node *corev1.Node, cordoned bool) {
 
 // cordonsSettled reports whether no more pods can be on their way to these nodes.
 func (p *planner) cordonsSettled(nodes []*node) bool {
-	p.settling = p.settleLeft() > 0 || lo.SomeBy(nodes, func(n *node) bool { return n.node != nil && !n.node.Spec.Unschedulable })
-	return !p.settling
+	p.result.Settling = p.settleLeft() > 0 || lo.SomeBy(nodes, func(n *node) bool { return n.node != nil && !n.node.Spec.Unschedulable })
+	return !p.result.Settling
 }
 
 // settleLeft is how long the run's latest cordon has yet to settle.
 func (v *view) settleLeft() time.Duration {
-	return max(v.memory.cordonedAt.Add(cordonSettle).Sub(v.APINow), 0)
+	return max(v.memory.SettledAt().Sub(v.APINow), 0)
 }
+
+// SettledAt is when, on Karpenter's clock, the run's latest cordon has taken hold.
+func (m Memory) SettledAt() time.Time { return m.cordonedAt.Add(cordonSettle) }
 
 // starvingPods returns one of each controller's pods that have been unschedulable for too long.
 func (v *view) starvingPods() []*corev1.Pod {

@@ -33,8 +33,6 @@ type planner struct {
 	problems []problem
 	// provided is true once the batch is known to need no further launch.
 	provided bool
-	// settling is true while a drain waits for cordons to take hold.
-	settling bool
 	// undoing is true while the run has a mark to remove, a pod to give back or a replacement to let go of.
 	undoing bool
 	// discarded names the replacements that this Plan deletes.
@@ -230,7 +228,7 @@ func (p *planner) warn(reason, message string) {
 func (p *planner) schedule() {
 	r := &p.result
 	switch phase := p.status.Phase; {
-	case p.settling:
+	case r.Settling:
 		r.RequeueAfter, r.Urgent = cmp.Or(p.settleLeft(), cordonSettle), true
 	case r.Urgent:
 		r.RequeueAfter = urgentPoll

@@ -210,6 +210,9 @@ func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		return reconcile.Result{RequeueAfter: time.Second}, nil
 	case err != nil:
 		return requeue.OnError(err)
+	case d.Settling:
+		// The cordon's own events would prompt a look that is of no use, and that may still be under way when the wait ends.
+		t.restUntil = d.Memory.SettledAt()
 	case d.Urgent:
 	case d.RequeueAfter == 0 || d.RequeueAfter > plan.IdlePoll:
 		c.forget(req.Name)
