@@ -33,6 +33,7 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/internal/controllers/poolstate"
 	"github.com/ebbtide-k8s/ebbtide/internal/controllers/savingsrecord"
 	"github.com/ebbtide-k8s/ebbtide/internal/controllers/warmup"
+	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/claimwrites"
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/simulation"
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/statemetrics"
 	"github.com/ebbtide-k8s/ebbtide/internal/karpenter/termination"
@@ -60,8 +61,8 @@ func (o *Operator) Controllers(ctx context.Context, provider cloudprovider.Cloud
 	for _, c := range o.standIns(p) {
 		standIns[nameOf(c)] = c
 	}
-	all := corecontrollers.NewControllers(ctx, o.Manager, o.Clock, eviction.RetryConflicts(o.GetClient()), o.EventRecorder,
-		p.Provider, provider, p.Cluster, o.InstanceTypeStore, opts...)
+	all := corecontrollers.NewControllers(ctx, o.Manager, o.Clock, eviction.RetryConflicts(claimwrites.SkipNeedless(o.GetClient())),
+		o.EventRecorder, p.Provider, provider, p.Cluster, o.InstanceTypeStore, opts...)
 	for i, c := range all {
 		if standIn, ok := standIns[nameOf(c)]; ok {
 			all[i] = standIn
