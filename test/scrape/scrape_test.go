@@ -57,6 +57,13 @@ func (s *side) patch(obj client.Object, patch string) {
 	s.Expect(s.kube.Patch(s.t.Context(), obj, client.RawPatch(types.MergePatchType, []byte(patch)))).To(Succeed())
 }
 
+// awaitSeries waits until the controller has seen a state. Some metrics count a change only from a state that it has seen.
+func (s *side) awaitSeries(name, label, other string) {
+	s.Eventually(func(g Gomega) {
+		g.Expect(s.scrape(g).gauges).To(HaveKey(And(HavePrefix(name), ContainSubstring(label), ContainSubstring(other))))
+	}).Should(Succeed())
+}
+
 // fill launches the NodeClaims a, b and c, with a pod each, in a pool whose budget lets none go.
 func (s *side) fill() {
 	ctx, pool := s.t.Context(), fixture.NodePool("prod", fixture.Small, "0")
@@ -83,6 +90,7 @@ func (s *side) fill() {
 		pod.Namespace, pod.Spec.SchedulerName = metav1.NamespaceDefault, "none"
 		pod.Spec.Containers[0].Resources.Limits = corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("1Gi")}
 		s.Expect(s.kube.Create(ctx, pod)).To(Succeed())
+		s.awaitSeries("karpenter_pods_state", "name="+name, "phase=Pending")
 		// Only a binding gives it the condition PodScheduled, without which Ebbtide would poll it too.
 		s.Expect(s.kube.SubResource("binding").Create(ctx, pod, &corev1.Binding{
 			ObjectMeta: named(name), Target: corev1.ObjectReference{Kind: "Node", Name: claim.Status.NodeName},
@@ -90,7 +98,7 @@ func (s *side) fill() {
 	}
 }
 
-// churn drifts the pool, relabels a node, removes another, and leaves a third that cannot finish going.
+// churn drifts the pool, changes a node's condition and label, removes another, and leaves a third that cannot finish going.
 func (s *side) churn() {
 	ctx := s.t.Context()
 	s.patch(&karpv1.NodePool{ObjectMeta: named("prod")}, fixture.ImagePatch("v2"))
@@ -101,7 +109,13 @@ func (s *side) churn() {
 			return claim.StatusConditions().IsTrue(karpv1.ConditionTypeDrifted), err
 		}).Should(BeTrue())
 	}
-	s.patch(&corev1.Node{ObjectMeta: named(lo.Invert(s.claims)["a"])}, `{"metadata":{"labels":{"topology.kubernetes.io/zone":"test-zone-b"}}}`)
+	node := &corev1.Node{ObjectMeta: named(lo.Invert(s.claims)["a"])}
+	for _, status := range []string{"False", "True"} {
+		patch := fmt.Appendf(nil, `{"status":{"conditions":[{"type":"KernelDeadlock","status":%q,"lastTransitionTime":%q}]}}`, status, time.Now().Format(time.RFC3339))
+		s.Expect(s.kube.Status().Patch(ctx, node, client.RawPatch(types.StrategicMergePatchType, patch))).To(Succeed())
+		s.awaitSeries("operator_node_status_condition_count", "type=KernelDeadlock", "status="+status)
+	}
+	s.patch(node, `{"metadata":{"labels":{"topology.kubernetes.io/zone":"test-zone-b"}}}`)
 	s.patch(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "c"}}, `{"metadata":{"annotations":{"karpenter.sh/do-not-disrupt":"true"}}}`)
 	for _, name := range []string{"b", "c"} {
 		s.Expect(s.kube.Delete(ctx, &karpv1.NodeClaim{ObjectMeta: named(name)})).To(Succeed())
@@ -140,6 +154,10 @@ func (s *side) scrape(g Gomega) scrape {
 			labels := lo.Map(m.Label, func(l *dto.LabelPair, _ int) string {
 				return l.GetName() + "=" + lo.ValueOr(s.claims, l.GetValue(), l.GetValue())
 			})
+			// Karpenter tries once in ten minutes to set this condition. Whether a try finds the node, and wins its write, is chance.
+			if slices.Contains(labels, "type="+karpv1.ConditionTypeConsistentStateFound) {
+				continue
+			}
 			lo.Ternary(strings.HasSuffix(name, "_seconds"), found.ages, found.gauges)[fmt.Sprint(name, labels)] = m.Gauge.GetValue()
 		}
 	}
@@ -184,6 +202,7 @@ func TestEbbtidePublishesWhatStockDoes(t *testing.T) {
 	ours.churn()
 	before := agree(func(g Gomega, found scrape) {
 		g.Expect(found.ages).To(HaveKey(And(HavePrefix("operator_nodeclaim_termination_current_time_seconds"), ContainSubstring("name=c"))))
+		g.Expect(found.families).To(ContainElements(HavePrefix("operator_node_status_condition_transition_seconds"), HavePrefix("karpenter_pods_bound_duration_seconds")))
 		g.Expect(found.gauges).NotTo(HaveKey(ContainSubstring("name=b")))
 		g.Expect(found.gauges).To(HaveKey(And(HavePrefix("karpenter_pods_state"), ContainSubstring("node=a"), ContainSubstring("zone=test-zone-b"))))
 	})
