@@ -292,9 +292,11 @@ var _ = Describe("A decommission", func() {
 
 	It("loses nothing and repeats nothing when it is killed in each phase", func() {
 		controller.start()
-		claims := fill(nodePool("old", withBudget("1"), coolingFor("10m"), orderedBy("name_asc")), 2, podAnnotated(environment.PodDeleteDelayAnnotation, "3s"))
+		claims := fill(nodePool("old", withBudget("1"), coolingFor("10m"), orderedBy("name_asc")), 2)
 		slices.SortFunc(claims, func(a, b *karpv1.NodeClaim) int { return strings.Compare(a.Status.NodeName, b.Status.NodeName) })
 		finishTermination := linger(claims[0])
+		slow, _ := lo.Find(podsOf("web"), func(pod *corev1.Pod) bool { return pod.Spec.NodeName == claims[0].Status.NodeName })
+		annotate(slow, environment.PodDeleteDelayAnnotation, "1h")
 		// Startup taints hold a node back without the controller's process, which kwok's registration delay lives in.
 		create(nodePool("new", func(pool *karpv1.NodePool) {
 			pool.Spec.Template.Spec.StartupTaints = []corev1.Taint{{Key: "booting", Effect: corev1.TaintEffectNoSchedule}}
@@ -324,6 +326,8 @@ var _ = Describe("A decommission", func() {
 		controller.whileDown(func() { controller.setRig(func(r *rig.Rig) { r.Throttled = nil }) })
 		boot(1)
 		killIn(v1alpha1.RetirementDraining)
+		Eventually(func() *metav1.Time { return reread(slow).DeletionTimestamp }).ShouldNot(BeNil())
+		remove(slow, client.GracePeriodSeconds(0))
 		killIn(v1alpha1.RetirementTerminating)
 		finishTermination()
 		killIn(v1alpha1.RetirementCoolingDown)
