@@ -16,6 +16,7 @@ import (
 
 	"github.com/ebbtide-k8s/ebbtide/internal/plan"
 	"github.com/ebbtide-k8s/ebbtide/internal/rules/instant"
+	"github.com/ebbtide-k8s/ebbtide/internal/rules/pools"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 	"github.com/ebbtide-k8s/ebbtide/pkg/settings"
 )
@@ -117,8 +118,8 @@ func (d *dryRun) withoutWaits(run *v1alpha1.NodeRetirement) {
 			active, err := b.IsActive(instant.Clock(d.Now))
 			return karpv1.Budget{Nodes: lo.Ternary(err == nil, b.Nodes, "0"), Reasons: b.Reasons}, active || err != nil
 		}))
-		if origin := run.Origin(); origin != "" && origin != v1alpha1.OriginRollout && name == run.Spec.Scope.NodePoolName {
-			pool.Verdict.State = lo.Ternary(origin == v1alpha1.OriginDisable, settings.Disabled, settings.Decommissioning)
+		if pools.Closes(run) && name == run.Spec.Scope.NodePoolName {
+			pool.Verdict.State = lo.Ternary(run.Origin() == v1alpha1.OriginDisable, settings.Disabled, settings.Decommissioning)
 		}
 		d.Facts.Pools[name] = pool
 	}

@@ -98,9 +98,7 @@ type Controller struct {
 	// busy counts the reconciles in progress, and orderedAt is when a run last began or got new orders. Dry runs wait for both.
 	busy      atomic.Int32
 	orderedAt atomic.Pointer[time.Time]
-	// interrupted names the dry runs that have started over for an order. Only their worker uses it.
-	interrupted sets.Set[string]
-	podPatch    access.PodPatch
+	podPatch  access.PodPatch
 
 	mu      sync.Mutex
 	tracked map[string]*tracked
@@ -127,7 +125,7 @@ type tracked struct {
 
 // NewController returns the executor.
 func NewController(d Dependencies) *Controller {
-	return &Controller{deps: d, admission: newAdmission(), tracked: map[string]*tracked{}, interrupted: sets.New[string]()}
+	return &Controller{deps: d, admission: newAdmission(), tracked: map[string]*tracked{}}
 }
 
 // Name identifies the controller in logs and metrics.
@@ -139,15 +137,10 @@ func (c *Controller) Register(ctx context.Context, m manager.Manager) error {
 		return err
 	}
 	ordered := predicate.Or(predicate.GenerationChangedPredicate{}, predicate.AnnotationChangedPredicate{})
-	options := requeue.Options(c.deps.Clock)
-	if err := controllerruntime.NewControllerManagedBy(m).
-		Named("ebbtide.dryrun").
-		For(&v1alpha1.NodeRetirement{}, builder.WithPredicates(ordered)).
-		WithOptions(options).
-		Complete(reconcile.Func(c.reconcileDryRun)); err != nil {
+	if err := c.registerDryRuns(m, ordered); err != nil {
 		return err
 	}
-	options = requeue.Options(c.deps.Clock)
+	options := requeue.Options(c.deps.Clock)
 	options.MaxConcurrentReconciles = workers
 	byMark := requeue.ByLabel(v1alpha1.RetirementLabel, v1alpha1.ReplacementLabel)
 	return controllerruntime.NewControllerManagedBy(m).

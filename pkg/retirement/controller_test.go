@@ -27,7 +27,7 @@ func TestWhileACordonSettlesOnlyAnOrderPromptsALook(t *testing.T) {
 		for _, budget := range fetch.Stored[*policyv1.PodDisruptionBudget](lo.Must(fetch.Store(ctx, cacheOf(c).cache, &policyv1.PodDisruptionBudget{}))) {
 			budget.Namespace = "elsewhere"
 		}
-		r := &reconciliation{Controller: c, ctx: ctx, ordered: ctx, name: run.Name, tracked: c.track(run.Name, run), oracle: c.newOracle(ctx)}
+		r := reconciliationOf(ctx, c, run)
 		cordoned := lo.Must(r.decide())
 		cordoned.Record([]plan.Outcome{{Op: plan.Op{Verb: plan.Cordon}}}, time.Now(), time.Now())
 		r.tracked.memory = cordoned.Memory

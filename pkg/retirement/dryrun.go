@@ -2,12 +2,18 @@ package retirement
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/awslabs/operatorpkg/singleton"
 	"github.com/samber/lo"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
+	controllerruntime "sigs.k8s.io/controller-runtime"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 	karpv1 "sigs.k8s.io/karpenter/pkg/apis/v1"
 	"sigs.k8s.io/karpenter/pkg/operator/injection"
@@ -16,6 +22,7 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/internal/kube/requeue"
 	"github.com/ebbtide-k8s/ebbtide/internal/model"
 	"github.com/ebbtide-k8s/ebbtide/internal/plan"
+	"github.com/ebbtide-k8s/ebbtide/internal/rules/pools"
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 )
 
@@ -33,19 +40,50 @@ func awaitsDryRun(run *v1alpha1.NodeRetirement) bool {
 	return run != nil && run.Spec.DryRun && !run.Spec.Cancel && !run.Status.Phase.Finished()
 }
 
-// reconcileDryRun has one worker of its own, and needs no admission: a dry run counts on nothing.
-func (c *Controller) reconcileDryRun(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+// registerDryRuns starts two workers. The plugin shows a plan before it closes a pool, so a disable would wait for every
+// dry run ahead of that plan if they shared a queue.
+func (c *Controller) registerDryRuns(m manager.Manager, ordered predicate.Predicate) error {
+	closes := predicate.NewPredicateFuncs(func(obj client.Object) bool { return pools.Closes(obj.(*v1alpha1.NodeRetirement)) })
+	register := func(name string, takes predicate.Predicate) error {
+		return controllerruntime.NewControllerManagedBy(m).
+			Named(name).
+			For(&v1alpha1.NodeRetirement{}, builder.WithPredicates(ordered, takes)).
+			WithOptions(requeue.Options(c.deps.Clock)).
+			Complete(c.newDryRunWorker())
+	}
+	return errors.Join(register("ebbtide.dryrun", predicate.Not(closes)), register("ebbtide.dryrun.closing", closes))
+}
+
+// dryRunWorker plays one dry run at a time. It needs no admission: a dry run counts on nothing.
+type dryRunWorker struct {
+	executor *Controller
+	// interrupted names the dry runs that have started over for an order.
+	interrupted sets.Set[string]
+}
+
+func (c *Controller) newDryRunWorker() dryRunWorker {
+	return dryRunWorker{executor: c, interrupted: sets.New[string]()}
+}
+
+// Reconcile plays a dry run through, unless it is deleted or cancelled first.
+func (w dryRunWorker) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
+	c := w.executor
 	ctx = injection.WithControllerName(ctx, c.Name())
 	run, err := c.readRun(ctx, req.Name)
 	if err != nil || !awaitsDryRun(run) {
-		c.interrupted.Delete(req.Name)
+		w.interrupted.Delete(req.Name)
 		return requeue.OnError(err)
 	}
-	c.awaitQuiet(ctx)
+	wanted, release := whileUnchanged(ctx, true, func() bool {
+		latest, _ := c.cachedRun(ctx, req.Name) // The cache fails only as the controller stops.
+		return awaitsDryRun(latest) && latest.UID == run.UID
+	})
+	defer release()
+	c.awaitQuiet(wanted)
 	// An order gets the CPU. A dry run starts over for that only once, so that it ends in a busy cluster too.
-	playing, stop := ctx, func() {}
-	if !c.interrupted.Has(req.Name) {
-		playing, stop = whileUnchanged(ctx, c.orderedAt.Load(), c.orderedAt.Load)
+	playing, stop := wanted, func() {}
+	if !w.interrupted.Has(req.Name) {
+		playing, stop = whileUnchanged(wanted, c.orderedAt.Load(), c.orderedAt.Load)
 	}
 	defer stop()
 	snapshot, err := c.observe(ctx, req.Name, run, plan.Memory{})
@@ -53,11 +91,13 @@ func (c *Controller) reconcileDryRun(ctx context.Context, req reconcile.Request)
 		return reconcile.Result{}, err
 	}
 	status := model.DryRun(snapshot, c.newDryRunOracle(playing, run))
+	w.interrupted.Delete(req.Name)
 	if playing.Err() != nil {
-		c.interrupted.Insert(req.Name)
+		if wanted.Err() == nil {
+			w.interrupted.Insert(req.Name)
+		}
 		return reconcile.Result{RequeueAfter: singleton.RequeueImmediately}, nil
 	}
-	c.interrupted.Delete(req.Name)
 	if err := c.record(ctx, run, &status); err != nil || status.Phase.Finished() {
 		return requeue.OnError(err)
 	}
@@ -82,7 +122,7 @@ type dryRunOracle struct {
 func (c *Controller) newDryRunOracle(ctx context.Context, run *v1alpha1.NodeRetirement) dryRunOracle {
 	o := dryRunOracle{oracle: c.newOracle(ctx), deadline: c.deps.StockClock.Now().Add(dryRunTime)}
 	o.premises = simulation.Premises{Shielded: sets.New[string](), Gone: sets.New[string]()}
-	if origin := run.Origin(); origin != "" && origin != v1alpha1.OriginRollout {
+	if pools.Closes(run) {
 		o.premises.Closed = run.Spec.Scope.NodePoolName
 	}
 	return o

@@ -66,6 +66,10 @@ func requestFor(run *v1alpha1.NodeRetirement) reconcile.Request {
 	return reconcile.Request{NamespacedName: client.ObjectKeyFromObject(run)}
 }
 
+func reconciliationOf(ctx context.Context, c *Controller, run *v1alpha1.NodeRetirement) *reconciliation {
+	return &reconciliation{Controller: c, ctx: ctx, ordered: ctx, name: run.Name, tracked: c.track(run.Name, run), oracle: c.newOracle(ctx)}
+}
+
 // duringObservation holds the executor's next look at the cluster up until happen has returned.
 func duringObservation(c *Controller, happen func()) {
 	var once sync.Once
@@ -106,7 +110,7 @@ func drainingRun(tb testing.TB, size int) (*Controller, *v1alpha1.NodeRetirement
 		Recorder: simulation.Silent{}, Settings: livesettings.NewStore(kube, clock.RealClock{}, "kwok"),
 	})
 	lo.Must0(c.openStores(ctx, kube.cache))
-	first, err := (&reconciliation{Controller: c, ctx: ctx, ordered: ctx, name: run.Name, tracked: c.track(run.Name, run), oracle: c.newOracle(ctx)}).decide()
+	first, err := reconciliationOf(ctx, c, run).decide()
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(first.snapshot.Pods).To(HaveLen(30 * size))
 	g.Expect(first.Status.Counts.Leaving).To(BeEquivalentTo(size / 10))

@@ -82,7 +82,7 @@ func TestALargeRunDoesNotStandBackWhileItLiftsCordons(t *testing.T) {
 		c.deps.Backlog = inflight.NewLimiter(1)
 		c.deps.Backlog.Set(true)
 		c.MakeWay()
-		r := &reconciliation{Controller: c, ctx: ctx, ordered: ctx, name: run.Name, tracked: c.track(run.Name, run), oracle: c.newOracle(ctx)}
+		r := reconciliationOf(ctx, c, run)
 		r.tracked.admittedAt = time.Now()
 		lo.Must(r.decide())
 		g.Expect(r.standBack()).To(Equal(orderTime))

@@ -25,6 +25,7 @@ import (
 	"github.com/ebbtide-k8s/ebbtide/pkg/apis/v1alpha1"
 	"github.com/ebbtide-k8s/ebbtide/pkg/report"
 	"github.com/ebbtide-k8s/ebbtide/test/environment"
+	"github.com/ebbtide-k8s/ebbtide/test/rig"
 )
 
 func pluginCommand(args ...string) *exec.Cmd {
@@ -105,6 +106,22 @@ var _ = Describe("The kubectl plugin", func() {
 		Expect(claimsOf("dev")).To(BeEmpty())
 		Expect(plugin("history", "dev")).To(containing("dev Hold Succeeded", "dev Disable Succeeded 2/2", "dev-disable-"))
 		Expect(plugin("schedule", "dev")).To(containing("dev: off (disabled date)", "00:00 UTC on"))
+	})
+
+	It("disables a pool while other dry runs wait for their turn", func() {
+		controller.start()
+		fill(nodePool("prod"), 1)
+		emptyNodes(nodePool("dev"), 1)
+		controller.setRig(func(r *rig.Rig) { r.PauseSimulations = true })
+		spec := ofPool("prod")
+		spec.DryRun = true
+		create(retirement("first", spec), retirement("second", spec), retirement("third", spec))
+		Eventually(controller.log).Should(ContainElement(HaveField("Message", rig.Pausing)))
+
+		Expect(plugin("disable", "dev", "--yes", "--wait")).To(And(ContainSubstring("1 of 1 selected node would leave"), HaveSuffix("Disabled")))
+		Expect(statusOf("third").Phase.Finished()).To(BeFalse())
+		controller.setRig(func(r *rig.Rig) { r.PauseSimulations = false })
+		eventuallyRun("third", v1alpha1.RetirementSucceeded)
 	})
 
 	It("says what holds a decommission, and sees the controller come and go", func() {

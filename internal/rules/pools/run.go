@@ -30,6 +30,11 @@ func OriginFor(verdict settings.Verdict) v1alpha1.Origin {
 	}
 }
 
+// Closes reports whether the run is a pool's disable or decommission.
+func Closes(run *v1alpha1.NodeRetirement) bool {
+	return run.Origin() == v1alpha1.OriginDisable || run.Origin() == v1alpha1.OriginDecommission
+}
+
 // RunSpec is what a pool's settings ask of its own run.
 func RunSpec(pool string, policy *settings.Policy, origin v1alpha1.Origin) v1alpha1.NodeRetirementSpec {
 	spec := v1alpha1.NodeRetirementSpec{Scope: v1alpha1.Scope{NodePoolName: pool}, Mode: v1alpha1.ModeReplace, UnmanagedNodes: v1alpha1.UnmanagedIgnore}
