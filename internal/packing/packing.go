@@ -38,6 +38,7 @@
 package packing
 
 import (
+	"errors"
 	"fmt"
 	"math"
 )
@@ -138,6 +139,17 @@ type Limits struct {
 	Canary int
 	// MinSavingsPercent is how much of the price of the nodes that it removes each step must save.
 	MinSavingsPercent int
+	// Stop, once it is closed, ends the search with no plan.
+	Stop <-chan struct{}
+}
+
+func (l Limits) stopped() bool {
+	select {
+	case <-l.Stop:
+		return true
+	default:
+		return false
+	}
 }
 
 // Plan is the way to a cheaper fleet.
@@ -166,7 +178,8 @@ type Move struct {
 	From, Pod, To int
 }
 
-// Search returns a plan, always the same one for the same input. It fails only if the input is malformed.
+// Search returns a plan, always the same one for the same input. It fails only if the input is malformed, or
+// if it is stopped.
 func Search(problem Problem, limits Limits) (Plan, error) {
 	if err := validate(problem, limits); err != nil {
 		return Plan{}, fmt.Errorf("validating packing problem, %w", err)
@@ -176,6 +189,9 @@ func Search(problem Problem, limits Limits) (Plan, error) {
 	values := podValues(m)
 	plan := Plan{Current: f.price(), LowerBound: lowerBound(f, values)}
 	plan.Steps = planInStages(f, values)
+	if limits.stopped() {
+		return Plan{}, errors.New("the search was stopped")
+	}
 	plan.Proposed = f.price()
 	return plan, nil
 }

@@ -216,6 +216,25 @@ func TestTheSameInputGivesTheSamePlan(t *testing.T) {
 	}
 }
 
+func TestAStoppedSearchTriesNothingMoreAndGivesNoPlan(t *testing.T) {
+	p, limits, stop := consolidatedFleet(1), noLimits, make(chan struct{})
+	limits.Stop = stop
+	steps := func() int {
+		m := newModel(p)
+		return len(planInStages(newFleet(m, p.Nodes, limits), podValues(m)))
+	}
+	if steps() == 0 {
+		t.Fatal("there is nothing to find")
+	}
+	close(stop)
+	if found := steps(); found > 0 {
+		t.Errorf("it went on to find %d steps", found)
+	}
+	if plan, err := Search(p, limits); err == nil {
+		t.Errorf("got %+v, want an error", plan)
+	}
+}
+
 func TestMalformedInputIsRefused(t *testing.T) {
 	for want, edit := range map[string]func(*Problem, *Limits){
 		"limits 0 has -1":                   func(_ *Problem, l *Limits) { l.MaxNodes = -1 },

@@ -158,7 +158,7 @@ func (s *search) merit(c *change) float64 {
 
 // repack returns the best change that it finds to remove a group within the limits, or nil.
 func (s *search) repack(group, receivers []*node, passes int) *change {
-	if _, _, ok := s.absorbed(group); !ok {
+	if _, _, ok := s.absorbed(group); !ok || s.limits.stopped() {
 		return nil
 	}
 	receivers = slices.DeleteFunc(slices.Clone(receivers), func(n *node) bool { return n.gone || slices.Contains(group, n) })

@@ -176,7 +176,7 @@ func (c *Controller) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	t, orders := c.track(req.Name, run), readOrders()
 	if t.orders != orders {
 		t.orders, t.orderedAt, t.restUntil = orders, c.deps.StockClock.Now(), time.Time{}
-		if run != nil && run.Active() {
+		if run != nil && run.Active() && !run.Spec.DryRun {
 			c.MakeWay()
 		}
 	}

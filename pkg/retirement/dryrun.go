@@ -79,7 +79,10 @@ func (w dryRunWorker) Reconcile(ctx context.Context, req reconcile.Request) (rec
 		return awaitsDryRun(latest) && latest.UID == run.UID
 	})
 	defer release()
-	c.awaitQuiet(wanted)
+	if c.awaitQuiet(wanted); wanted.Err() != nil {
+		w.interrupted.Delete(req.Name)
+		return reconcile.Result{RequeueAfter: singleton.RequeueImmediately}, nil
+	}
 	// An order gets the CPU. A dry run starts over for that only once, so that it ends in a busy cluster too.
 	playing, stop := wanted, func() {}
 	if !w.interrupted.Has(req.Name) {

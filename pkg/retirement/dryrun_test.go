@@ -81,6 +81,16 @@ func TestADryRunStartsOverForAnOrderOnlyOnce(t *testing.T) {
 	})
 }
 
+func TestCancellingADryRunIsNoOrder(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		g := NewWithT(t)
+		c, dry, _ := queuedDryRun(t)
+		dry.Spec.Cancel = true
+		g.Expect(c.Reconcile(t.Context(), requestFor(dry))).Error().NotTo(HaveOccurred())
+		g.Expect(c.orderedAt.Load()).To(BeNil())
+	})
+}
+
 func TestADryRunThatIsNoLongerWantedFreesItsWorker(t *testing.T) {
 	for name, change := range map[string]func(toolscache.Store, *v1alpha1.NodeRetirement) error{
 		"deleted": func(cache toolscache.Store, run *v1alpha1.NodeRetirement) error { return cache.Delete(run) },
@@ -99,9 +109,18 @@ func TestADryRunThatIsNoLongerWantedFreesItsWorker(t *testing.T) {
 				c, dry, takeTurn := queuedDryRun(t)
 				cache, began := lo.Must(fetch.Store(t.Context(), cacheOf(c).cache, dry)), time.Now()
 				c.busy.Add(1)
+				duringObservation(c, func() { t.Error("it looked at the cluster after the change") })
 				time.AfterFunc(time.Second, func() { lo.Must0(change(cache, dry.DeepCopy())) })
 				g.Expect(takeTurn()).To(BeFalse())
 				g.Expect(time.Since(began)).To(BeNumerically("<=", time.Second+ordersInterval))
+
+				// The same change, once it is being played.
+				lo.Must0(cache.Update(dry))
+				duringObservation(c, func() {
+					lo.Must0(change(cache, dry.DeepCopy()))
+					time.Sleep(2 * ordersInterval)
+				})
+				g.Expect(takeTurn()).To(BeFalse())
 
 				// The next of that name has not started over yet, so it makes way for an order.
 				lo.Must0(cache.Update(dry))

@@ -36,6 +36,8 @@ type Input struct {
 	IgnorePreferences bool
 	// Rejected says, by Node, why an earlier plan to remove it did not hold.
 	Rejected map[string]string
+	// Stop, once it is closed, ends the search with an error.
+	Stop <-chan struct{}
 }
 
 // Pool is a NodePool and its instance types.
@@ -65,7 +67,7 @@ func Search(in Input) (layout.Proposal, error) {
 	}
 	t := c.translate(strict)
 	plan, err := packing.Search(t.Problem, packing.Limits{
-		MaxNodes: in.MaxNodes, MaxStepNodes: in.MaxStepNodes, Canary: in.Canary, MinSavingsPercent: in.MinSavingsPercent,
+		MaxNodes: in.MaxNodes, MaxStepNodes: in.MaxStepNodes, Canary: in.Canary, MinSavingsPercent: in.MinSavingsPercent, Stop: in.Stop,
 	})
 	if err != nil {
 		return layout.Proposal{}, err

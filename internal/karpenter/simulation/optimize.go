@@ -54,8 +54,9 @@ func (s *Simulator) Optimize(ctx context.Context, request layout.Request, prices
 	}
 }
 
-// search does not wait for the search once the context has ended, so that a cancel takes hold at once.
+// search stops the search once the context has ended, and does not wait for that, so that a cancel takes hold at once.
 func search(ctx context.Context, in fleet.Input) (layout.Proposal, error) {
+	in.Stop = ctx.Done()
 	select {
 	case <-ctx.Done():
 		return layout.Proposal{}, context.Cause(ctx)
