@@ -64,7 +64,7 @@ func (s *side) awaitSeries(name, label, other string) {
 	}).Should(Succeed())
 }
 
-// fill launches the NodeClaims a, b and c, with a pod each, in a pool whose budget lets none go.
+// fill launches the NodeClaims a, b and c, with a pod each, in a pool whose budget lets none go. That of c cannot be evicted.
 func (s *side) fill() {
 	ctx, pool := s.t.Context(), fixture.NodePool("prod", fixture.Small, "0")
 	pool.Spec.Template.Spec.Requirements = append(pool.Spec.Template.Spec.Requirements,
@@ -89,6 +89,9 @@ func (s *side) fill() {
 		pod := &corev1.Pod{ObjectMeta: named(name), Spec: fixture.Deployment(name, 1, fmt.Sprint(i+1, "50m")).Spec.Template.Spec}
 		pod.Namespace, pod.Spec.SchedulerName = metav1.NamespaceDefault, "none"
 		pod.Spec.Containers[0].Resources.Limits = corev1.ResourceList{corev1.ResourceMemory: resource.MustParse("1Gi")}
+		if name == "c" {
+			pod.Annotations = map[string]string{karpv1.DoNotDisruptAnnotationKey: "true"}
+		}
 		s.Expect(s.kube.Create(ctx, pod)).To(Succeed())
 		s.awaitSeries("karpenter_pods_state", "name="+name, "phase=Pending")
 		// Only a binding gives it the condition PodScheduled, without which Ebbtide would poll it too.
@@ -116,12 +119,14 @@ func (s *side) churn() {
 		s.awaitSeries("operator_node_status_condition_count", "type=KernelDeadlock", "status="+status)
 	}
 	s.patch(node, `{"metadata":{"labels":{"topology.kubernetes.io/zone":"test-zone-b"}}}`)
-	s.patch(&corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "c"}}, `{"metadata":{"annotations":{"karpenter.sh/do-not-disrupt":"true"}}}`)
 	for _, name := range []string{"b", "c"} {
 		s.Expect(s.kube.Delete(ctx, &karpv1.NodeClaim{ObjectMeta: named(name)})).To(Succeed())
 	}
 	s.Eventually(s.kube.Get).WithArguments(ctx, client.ObjectKey{Name: "b"}, &karpv1.NodeClaim{}).Should(MatchError(ContainSubstring("not found")))
 }
+
+// byChance are published only if the provisioner runs before a deleted node's pod is evicted.
+var byChance = []string{"karpenter_scheduler_queue_depth", "karpenter_scheduler_unschedulable_pods_count"}
 
 // scrape is what must agree between the two.
 type scrape struct {
@@ -145,7 +150,7 @@ func (s *side) scrape(g Gomega) scrape {
 
 	found := scrape{gauges: map[string]float64{}, ages: map[string]float64{}}
 	for name, family := range families {
-		if !strings.HasPrefix(name, "karpenter_") && !strings.HasPrefix(name, "operator_") {
+		if (!strings.HasPrefix(name, "karpenter_") && !strings.HasPrefix(name, "operator_")) || slices.Contains(byChance, name) {
 			continue
 		}
 		found.families = append(found.families, fmt.Sprint(name, family.GetType(), family.GetHelp(), lo.Map(family.Metric[0].Label, func(l *dto.LabelPair, _ int) string { return l.GetName() })))

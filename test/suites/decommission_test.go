@@ -332,6 +332,7 @@ var _ = Describe("A decommission", func() {
 		finishTermination()
 		killIn(v1alpha1.RetirementCoolingDown)
 		job := pin("job", claims[1], doNotDisrupt())
+		eventuallyCooling("old")
 		controller.advance(11 * time.Minute)
 		killIn(v1alpha1.RetirementBlocked)
 		remove(job)

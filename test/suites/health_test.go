@@ -54,11 +54,12 @@ var _ = Describe("An unhealthy batch", func() {
 		}
 		Consistently(statusOf).WithArguments(run).Should(And(
 			HaveField("Phase", v1alpha1.RetirementBlocked), HaveField("Health.HaltedAt", halted.Health.HaltedAt)))
+		// Once it goes on, the run may also discard its replacement, if the restarts have left that empty.
+		Expect(seen.taken("prod")).To(HaveLen(1))
 
 		plugin("continue", run)
-		eventuallyRun(run, v1alpha1.RetirementIncomplete)
+		Expect(eventuallyRun(run, v1alpha1.RetirementIncomplete).Counts.Gone).To(BeEquivalentTo(1))
 		Expect(runsOf("prod")).To(HaveLen(1))
-		Expect(seen.taken("prod")).To(HaveLen(1))
 		Expect(seen.fewestReady("web", 2)).To(Equal(1))
 	})
 

@@ -51,7 +51,9 @@ func pluginExits(code int, args ...string) string {
 			Expect(len(line)).To(BeNumerically("<=", 101), line)
 		}
 	}
-	return strings.Join(strings.Fields(stdout.String()+stderr.String()), " ")
+	// The outcome comes last. Whether a wait was long enough to be mentioned on stderr is chance.
+	printed := lo.Ternary(code == 0, stderr.String()+stdout.String(), stdout.String()+stderr.String())
+	return strings.Join(strings.Fields(printed), " ")
 }
 
 func plugin(args ...string) string {
@@ -109,10 +111,10 @@ var _ = Describe("The kubectl plugin", func() {
 	})
 
 	It("disables a pool while other dry runs wait for their turn", func() {
+		controller.setRig(func(r *rig.Rig) { r.PauseSimulations = true })
 		controller.start()
 		fill(nodePool("prod"), 1)
 		emptyNodes(nodePool("dev"), 1)
-		controller.setRig(func(r *rig.Rig) { r.PauseSimulations = true })
 		spec := ofPool("prod")
 		spec.DryRun = true
 		create(retirement("first", spec), retirement("second", spec), retirement("third", spec))
