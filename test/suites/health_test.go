@@ -6,6 +6,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/samber/lo"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -36,6 +37,7 @@ var _ = Describe("An unhealthy batch", func() {
 		controller.setTime("2027-03-01T12:10:00Z")
 		controller.start()
 		fillFragile(nodePool("prod"), 2)
+		old := claimsOf("prod")
 		spec := ofPool("prod")
 		spec.NodeConstraints = &v1alpha1.NodeConstraints{MaxNodes: 1}
 		create(&v1alpha1.RebalancePolicy{ObjectMeta: metav1.ObjectMeta{Name: "hourly"}, Spec: v1alpha1.RebalancePolicySpec{Cron: "@hourly", NodeRetirementSpec: spec}})
@@ -54,12 +56,13 @@ var _ = Describe("An unhealthy batch", func() {
 		}
 		Consistently(statusOf).WithArguments(run).Should(And(
 			HaveField("Phase", v1alpha1.RetirementBlocked), HaveField("Health.HaltedAt", halted.Health.HaltedAt)))
-		// Once it goes on, the run may also discard its replacement, if the restarts have left that empty.
 		Expect(seen.taken("prod")).To(HaveLen(1))
 
 		plugin("continue", run)
 		Expect(eventuallyRun(run, v1alpha1.RetirementIncomplete).Counts.Gone).To(BeEquivalentTo(1))
 		Expect(runsOf("prod")).To(HaveLen(1))
+		// The run may also have discarded its replacement, if the restarts left that empty.
+		Expect(lo.Intersect(seen.taken("prod"), []string{old[0].Name, old[1].Name})).To(HaveLen(1))
 		Expect(seen.fewestReady("web", 2)).To(Equal(1))
 	})
 
