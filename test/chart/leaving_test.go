@@ -67,6 +67,10 @@ func TestFirstInstallAndUninstall(t *testing.T) {
 	s.step("a second install and a plain uninstall leave only CRDs and what people wrote", func(s site) {
 		s.helm("install", release, ourChart, ours("kwok"))
 		s.Eventually(s.pods(v1alpha1.ControllerLabel)).Should(HaveLen(2))
+		// The drain-first policy refuses deletions until the API server's admission has discovered the NodePool CRD.
+		s.Eventually(func() (string, error) {
+			return s.Kubectl(s.t.Context(), "delete", "nodeclaim/victim", "--ignore-not-found", "--dry-run=server")
+		}).Should(Or(BeEmpty(), ContainSubstring("victim")))
 		s.kubectl("delete", "node/victim", "node/cordoned-by-hand", "noderetirement/unfinished", "nodeclaim/victim", "--ignore-not-found")
 		s.kubectl("delete", "disruptionpause/freeze", "disruptionpause/lapsed")
 		s.kubectl("patch", "nodepool/staying", "--type=merge", `--patch={"metadata":{"finalizers":null}}`)
